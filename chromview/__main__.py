@@ -1,0 +1,5 @@
+import sys
+
+from chromview.cli import main
+
+sys.exit(main())

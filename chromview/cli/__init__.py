@@ -1,0 +1,60 @@
+"""The `chromview` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from chromview import __version__
+from chromview_core.errors import explain
+
+_COMMANDS = {
+    "demo": "simulate a time course, analyse it and open it",
+    "check": "say what each file is read as, without analysing",
+    "chromtime": "call where peaks expand, contract or hold steady",
+    "timeless": "cluster histone mark trajectories",
+    "analyze": "run downstream analyses on a project",
+    "figure": "draw a locus or a panel as PDF, SVG or PNG",
+}
+
+
+def _window_parser() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<11}{purpose}" for name, purpose in _COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="chromview",
+        usage="chromview [PROJECT | SHEET | FILE...]\n       chromview COMMAND ...",
+        description="Chromatin over a time course. Without a command, opens the window.",
+        epilog=f"commands (each takes --help):\n{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="what to open in the window")
+    parser.add_argument("--version", action="version", version=f"chromview {__version__}")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # chromview has its own threads; a second pool under them only competes for the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words and words[0] in _COMMANDS:
+        name = words.pop(0)
+        command = import_module(f"chromview.cli.{name}")
+        parser = argparse.ArgumentParser(prog=f"chromview {name}", description=_COMMANDS[name])
+        command.add_arguments(parser)
+        options = parser.parse_args(words)
+    else:
+        options = _window_parser().parse_args(words)
+        command = import_module("chromview.cli.window")
+    try:
+        command.run(options)
+    except KeyboardInterrupt:
+        print("chromview: cancelled", file=sys.stderr)
+        return 130
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            raise
+        print(f"chromview: error: {message}", file=sys.stderr)
+        return 2
+    return 0

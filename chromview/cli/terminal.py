@@ -1,0 +1,61 @@
+"""The options that say where work runs, and its progress on standard error."""
+
+import argparse
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from chromview_core.runtime import Progress, Runtime, available_cores
+
+
+def add_runtime_arguments(parser: argparse.ArgumentParser, cluster: bool = False) -> None:
+    parser.add_argument(
+        "-t", "--threads", type=int, default=available_cores(), help="default: all available cores"
+    )
+    if cluster:
+        parser.add_argument(
+            "--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address"
+        )
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class _ProgressLine:
+    """A line per stage, with a percentage where a person is watching."""
+
+    def __init__(self) -> None:
+        self._live = sys.stderr.isatty()
+        self._stages: set[str] = set()
+        self._shown = ""
+        self._lock = threading.Lock()
+
+    def __call__(self, progress: Progress) -> None:
+        with self._lock:
+            if not self._live:
+                if progress.stage not in self._stages:
+                    self._stages.add(progress.stage)
+                    say(progress.stage)
+                return
+            percent = "" if progress.fraction is None else f" {progress.fraction:.0%}"
+            self.show(progress.stage + percent)
+
+    def show(self, text: str) -> None:
+        if text != self._shown:
+            self._shown = text
+            print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def terminal_runtime(options: argparse.Namespace) -> Iterator[Runtime]:
+    line = _ProgressLine()
+    with ExitStack() as stack:
+        stack.callback(line.show, "")
+        executor = None
+        if address := getattr(options, "scheduler", None):
+            from chromview.workflows.cluster import dask_executor
+
+            executor = stack.enter_context(dask_executor(address))
+        yield Runtime(options.threads, line, executor)

@@ -1,0 +1,1 @@
+"""Builders that describe figures as data, and their export."""

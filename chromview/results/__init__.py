@@ -1,0 +1,1 @@
+"""What finished runs hold, loaded from a project."""

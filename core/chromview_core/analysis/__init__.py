@@ -1,0 +1,1 @@
+"""The statistics behind the downstream analyses, one module each."""

@@ -1,0 +1,70 @@
+"""Chromosome names and lengths, and positions on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+
+from chromview_core import limits
+from chromview_core.errors import InputError
+
+_ASSEMBLIES = files("chromview_core") / "assemblies"
+
+
+@dataclass(frozen=True)
+class Locus:
+    """A 0-based, half-open stretch of a chromosome. It prints 1-based, as users type it."""
+
+    chrom: str
+    start: int
+    end: int
+
+    @property
+    def span(self) -> int:
+        return self.end - self.start
+
+    def __str__(self) -> str:
+        return f"{self.chrom}:{self.start + 1:,}-{self.end:,}"
+
+
+@dataclass(frozen=True)
+class Genome:
+    name: str
+    sizes: Mapping[str, int]
+
+    def __post_init__(self) -> None:
+        if not self.sizes:
+            raise InputError(f"the genome {self.name} has no chromosomes")
+        limits.require_at_most(len(self.sizes), limits.CONTIGS, f"contigs in {self.name}")
+        longest = max(self.sizes.values())
+        limits.require_at_most(longest, limits.CHROMOSOME_LENGTH, "bases in one chromosome")
+
+    def resolve(self, name: str) -> str | None:
+        """This genome's name for a file's chromosome: the exact name first, then an alias."""
+        return name if name in self.sizes else self._aliases.get(_alias_key(name))
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return {_alias_key(name): name for name in reversed(list(self.sizes))}
+
+
+def _alias_key(name: str) -> str:
+    """`chr1` and `1` share a key, as do `chrM` and `MT`; `ChromosomeX` keeps its own."""
+    key = name.lower()
+    if not key.startswith("chrom"):
+        key = key.removeprefix("chr")
+    return "m" if key == "mt" else key
+
+
+def assembly_names() -> list[str]:
+    names = (entry.name for entry in _ASSEMBLIES.iterdir())
+    return sorted(name.removesuffix(".sizes") for name in names if name.endswith(".sizes"))
+
+
+def assembly(name: str) -> Genome | None:
+    """The built-in assembly of that name, in any letter case."""
+    for known in assembly_names():
+        if known.lower() == name.lower():
+            lines = (_ASSEMBLIES / f"{known}.sizes").read_text().splitlines()
+            return Genome(known, {chrom: int(size) for chrom, size in map(str.split, lines)})
+    return None

@@ -1,0 +1,19 @@
+"""What a reader says about the file that it read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from chromview_core.design import Kind
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """Plain JSON values only, since projects keep it."""
+
+    kind: Kind
+    format: str  # In words: "paired-end BAM", "HiCCUPS loops".
+    records: int  # Kept: reads or fragments as counted, transcripts, distinct loops...
+    dropped: Mapping[str, int] = field(default_factory=dict)  # By reason, in words.
+    first: Mapping[str, str | int] | None = None  # chrom, start, end (chrom2, start2, end2).
+    matched: float | None = None  # The share of records on the genome's chromosomes.
+    notes: tuple[str, ...] = ()  # What was counted, and any guess that was made.
