@@ -1,0 +1,106 @@
+"""Work in background threads, with its progress and outcome delivered in the window's thread."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from qtpy.QtCore import QObject, Qt, Signal
+
+from chromview_core.errors import Cancelled
+from chromview_core.runtime import Progress, Runtime
+
+Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_REPORTS = 0.05
+
+
+class Job(QObject):
+    progressed = Signal(object)  # Progress
+    finished = Signal()  # After success, failure or cancellation.
+    _ended = Signal(object, object)
+
+    def __init__(
+        self,
+        title: str,
+        work: Callable[[Runtime], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[BaseException], None],
+    ) -> None:
+        super().__init__()
+        self.title = title
+        self._work, self._done, self._failed = work, done, failed
+        self._cancelled = threading.Event()
+        self._last_report = ("", 0.0)
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self.worker = threading.Thread(target=self._run, name=f"chromview: {title}")
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def abandon(self) -> None:
+        """Cancel, and drop the outcome even if the work has got too far to stop."""
+        self.cancel()
+        self._done = self._failed = lambda _: None
+
+    def _report(self, progress: Progress) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+        stage, when = self._last_report
+        now = time.monotonic()
+        is_news = progress.stage != stage or progress.likelihood is not None
+        if is_news or now - when > _SECONDS_BETWEEN_REPORTS:
+            self._last_report = progress.stage, now
+            self.progressed.emit(progress)
+
+    def _run(self) -> None:
+        try:
+            self._ended.emit(self._work(Runtime(progress=self._report)), None)
+        except BaseException as error:  # Whatever it is, the window has to hear of it.
+            self._ended.emit(None, error)
+
+    def _deliver(self, result: Any, error: BaseException | None) -> None:
+        self.worker.join()
+        try:
+            if error is None:
+                self._done(result)
+            elif not isinstance(error, Cancelled):
+                self._failed(error)
+        finally:
+            self.finished.emit()
+
+
+class Jobs(QObject):
+    started = Signal(object)  # A Job that the user should see, with its progress and Cancel.
+    failed = Signal(str, object)  # The title and the exception of a job with no handler of its own.
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Runtime], Result],
+        done: Callable[[Result], None] = lambda _: None,
+        failed: Callable[[BaseException], None] | None = None,
+        quiet: bool = False,
+    ) -> Job:
+        """Run `work` in a thread; it touches no widget. A `quiet` job shows no progress."""
+        job = Job(title, work, done, failed or (lambda error: self.failed.emit(title, error)))
+        self.running.append(job)
+        job.finished.connect(lambda: self.running.remove(job))
+        if not quiet:
+            self.started.emit(job)
+        job.worker.start()
+        return job
+
+    def abandon_all(self) -> None:
+        for job in self.running:
+            job.abandon()
+
+    def shut_down(self) -> None:
+        """Stop every job and wait for its thread, so that its staging folder is cleared."""
+        self.abandon_all()
+        for job in self.running:
+            job.worker.join()

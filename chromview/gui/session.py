@@ -1,0 +1,156 @@
+"""The state that every view shares. Views change it and listen to it, and never to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from qtpy.QtCore import QObject, QTimer, Signal
+
+from chromview.gui.jobs import Job, Jobs
+from chromview.project import Project
+from chromview.results.study import Study
+from chromview_core.genome import Locus
+
+_SAVE_DELAY_MS = 500
+
+
+@dataclass(frozen=True)
+class PeakRef:
+    assay: str
+    condition: str
+    row: int  # Of `Boundaries.peaks`.
+
+
+@dataclass(frozen=True)
+class RegionRef:
+    name: str  # In `Clusters.regions`.
+
+
+@dataclass(frozen=True)
+class LoopRef:
+    """A loop's anchors and, if it stands for a clustered pair, that pair's name."""
+
+    first: Locus
+    second: Locus
+    pair: str = ""
+
+
+@dataclass(frozen=True)
+class ClusterRef:
+    clustering: str  # A key of `Clusters.clusterings`.
+    number: int  # From 1.
+
+
+@dataclass(frozen=True)
+class Selection:
+    item: PeakRef | RegionRef | LoopRef | None = None
+    cluster: ClusterRef | None = None
+    time: str | None = None  # The highlighted time point.
+
+
+class Session(QObject):
+    study_changed = Signal()
+    locus_changed = Signal(bool)  # True for a jump, which belongs in the history; False for a pan.
+    selection_changed = Signal()
+    theme_changed = Signal()
+    state_changed = Signal(str)  # The name given to `remember`.
+    step_requested = Signal(int)  # Go to the next (1) or previous (-1) row of the results table.
+    loci_requested = Signal(str, object)  # List these in the table: a title and a DataFrame.
+    files_requested = Signal(object)  # Add these paths to the project, as if dropped.
+    message = Signal(str)  # For the status bar.
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.study: Study | None = None
+        self.locus: Locus | None = None
+        self.selection = Selection()
+        self.theme: Literal["light", "dark"] = "light"
+        self._state: dict[str, Any] = {}
+        self._unsaved: set[str] = set()
+        self._loading: Job | None = None
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_DELAY_MS)
+        self._save_timer.timeout.connect(self.save)
+
+    def load(self, project: Project, runs: Sequence[str] = ()) -> None:
+        """Load a project's results in the background, and then show them."""
+        self.save()
+        if self._loading:
+            self._loading.abandon()
+        self._loading = self.jobs.start(
+            "Opening the project", lambda _: Study.load(project, runs), self.show, quiet=True
+        )
+
+    def show(self, study: Study | None) -> None:
+        before, self.study = self.study, study
+        if not (before and study and before.project.folder == study.project.folder):
+            self._write_state(before)
+            self._state, self.selection = {}, Selection()
+            self.locus = None
+            if study and (saved := self.recall("locus")):
+                self.locus = Locus(**saved)
+        elif _run_ids(before) != _run_ids(study):
+            self.selection = Selection(time=self.selection.time)
+        self.study_changed.emit()
+        self.selection_changed.emit()
+
+    def go_to(self, locus: Locus, jump: bool = True) -> None:
+        """Show a locus, held inside its chromosome."""
+        genome = self.study.project.genome if self.study else None
+        if genome and locus.chrom in genome.sizes:
+            span = min(max(1, locus.span), genome.sizes[locus.chrom])
+            start = min(max(0, locus.start), genome.sizes[locus.chrom] - span)
+            locus = Locus(locus.chrom, start, start + span)
+        self.locus = locus
+        self.remember("locus", vars(locus))
+        self.locus_changed.emit(jump)
+
+    def reveal(self, feature: Locus) -> None:
+        """Jump to a feature, with some of its surroundings."""
+        margin = max(3000, feature.span // 2)
+        self.go_to(Locus(feature.chrom, feature.start - margin, feature.end + margin))
+
+    def select(self, **changes: Any) -> None:
+        """Change some fields of the selection."""
+        selection = replace(self.selection, **changes)
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+    def set_theme(self, theme: Literal["light", "dark"]) -> None:
+        self.theme = theme
+        self.theme_changed.emit()
+
+    def recall(self, name: str, default: Any = None) -> Any:
+        if name not in self._state and self.study:
+            self._state[name] = self.study.project.read_state(name)
+        return default if self._state.get(name) is None else self._state[name]
+
+    def remember(self, name: str, value: Any) -> None:
+        """Keep plain JSON with the project. It is saved shortly afterwards, and on closing."""
+        self._state[name] = value
+        self._unsaved.add(name)
+        self._save_timer.start()
+        self.state_changed.emit(name)
+
+    def save(self) -> None:
+        self._write_state(self.study)
+
+    def close(self) -> None:
+        self._save_timer.stop()
+        self.jobs.shut_down()
+        self.save()
+
+    def _write_state(self, study: Study | None) -> None:
+        names, self._unsaved = self._unsaved, set()
+        for name in names if study else ():
+            try:
+                study.project.write_state(name, self._state[name])
+            except OSError as error:  # A read-only project is still worth browsing.
+                self._unsaved.add(name)
+                self.message.emit(f"Could not save the {name}: {error.strerror}")
+
+
+def _run_ids(study: Study) -> list[str]:
+    results = [*study.boundaries, *([study.clusters] if study.clusters else [])]
+    return [result.run.id for result in results]

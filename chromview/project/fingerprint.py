@@ -1,0 +1,29 @@
+"""Telling whether an input file is still the one that was read."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from chromview_core.runtime import Runtime
+
+_BLOCK_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    size: int
+    modified_ns: int
+    sha256: str
+
+
+def fingerprint(path: Path, known: Fingerprint | None, runtime: Runtime) -> Fingerprint:
+    """Reads the file only if its size or modification time differs from the known ones."""
+    status = path.stat()
+    if known and (known.size, known.modified_ns) == (status.st_size, status.st_mtime_ns):
+        return known
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            digest.update(block)
+            runtime.report("Checking inputs", file.tell() / max(1, status.st_size))
+    return Fingerprint(status.st_size, status.st_mtime_ns, digest.hexdigest())

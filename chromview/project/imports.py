@@ -1,0 +1,138 @@
+"""Each input as the project keeps it: reads and signal as tracks, annotation as Parquet tables."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import polars as pl
+
+from chromview.project.fingerprint import Fingerprint
+from chromview.project.tables import read_parquet
+from chromview_core.assays import CONTROL_COUNTING, Counting, default_counting, is_control
+from chromview_core.design import Design, Kind, Sample
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome
+from chromview_core.io.report import FileReport
+from chromview_core.runtime import Runtime
+from chromview_core.tracks import Track, write_track
+
+SIGNAL_BIN_SIZE = 100
+_TRACK_KINDS = ("reads", "signal")
+_TABLE_KINDS = ("peaks", "genes", "loops", "expression")
+
+
+@dataclass(frozen=True)
+class Import:
+    """A file and how to read it. Signal with a `counting` is turned back into read counts."""
+
+    file: Path
+    kind: Kind
+    counting: Counting | None = None
+    total_reads: int | None = None
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Import":
+        """How a sample is read for display, and for a run with default options."""
+        if sample.kind != "reads":
+            return cls(sample.file, sample.kind)
+        counting = CONTROL_COUNTING if is_control(sample.assay) else default_counting(sample.assay)
+        return cls(sample.file, "reads", counting)
+
+    @classmethod
+    def all_of(cls, design: Design) -> list["Import"]:
+        """Those of every sample that a project keeps a copy of."""
+        return [cls.of(sample) for sample in design if sample.kind in _TRACK_KINDS + _TABLE_KINDS]
+
+
+@dataclass(frozen=True)
+class Library:
+    """The imports of a project. They are named by content, so they outlive their inputs."""
+
+    folders: Sequence[Path]
+    genome: Genome | None
+    inputs: Mapping[Path, Fingerprint]
+    reports: Mapping[str, FileReport]
+
+    @cached_property
+    def genome_key(self) -> str:
+        sizes = sorted(self.genome.sizes.items()) if self.genome else []
+        return hashlib.sha256(repr(sizes).encode()).hexdigest()[:8]
+
+    def content_key(self, file: Path) -> str:
+        """What the names of all imports of this file start with."""
+        digest = self.inputs[file].sha256[:20] if file in self.inputs else "unread"
+        return f"{digest}-{self.genome_key}"
+
+    def name(self, wanted: Import) -> str:
+        words = [self.content_key(wanted.file), wanted.kind]
+        if counting := wanted.counting:
+            place = "cuts" if counting.cut_sites else "centres"
+            words += [f"bin{counting.bin_size}", f"shift{counting.shift}", place]
+        if wanted.total_reads:
+            words.append(f"total{wanted.total_reads}")
+        return "-".join(words) + (".zip" if wanted.kind in _TRACK_KINDS else ".parquet")
+
+    def holds(self, wanted: Import) -> bool:
+        return self._path(self.name(wanted)) is not None
+
+    def report(self, source: Sample | Import) -> FileReport | None:
+        """What was found when the file was read; None if it has not been."""
+        return self.reports.get(self._best_name(source))
+
+    def track(self, source: Sample | Import) -> Track | None:
+        path = self._path(self._best_name(source))
+        return path and _open_track(path)
+
+    def table(self, source: Sample | Import) -> pl.DataFrame | None:
+        path = self._path(self._best_name(source))
+        return None if path is None else read_parquet(path)
+
+    def _best_name(self, source: Sample | Import) -> str:
+        """A sample whose reads were only counted for a run's own options shows those counts."""
+        if isinstance(source, Import):
+            return self.name(source)
+        exact = self.name(Import.of(source))
+        prefix = f"{self.content_key(source.file)}-{source.kind}-"
+        others = (name for name in self.reports if name.startswith(prefix))
+        return exact if exact in self.reports else next(others, exact)
+
+    def _path(self, name: str) -> Path | None:
+        if name not in self.reports:
+            return None
+        return next((folder / name for folder in self.folders if (folder / name).exists()), None)
+
+
+@lru_cache(maxsize=512)
+def _open_track(path: Path) -> Track:
+    return Track(path)
+
+
+def perform_import(unit: tuple[Import, Genome | None, Path], runtime: Runtime) -> FileReport:
+    """Read one file into its stored form. A unit of work that may run in another process."""
+    wanted, genome, target = unit
+    if wanted.kind in _TABLE_KINDS:
+        from chromview_core.io.annotation import read_annotation
+
+        table, report = read_annotation(wanted.file, wanted.kind, genome)
+        table.write_parquet(target)
+        return report
+    if genome is None:
+        raise InputError("choose a genome before reading this file", wanted.file)
+    if wanted.kind == "reads":
+        from chromview_core.io.reads import count_reads
+
+        bins, report = count_reads(wanted.file, genome, wanted.counting or Counting(), runtime)
+    elif wanted.counting:
+        from chromview_core.io.signal_counts import recover_counts
+
+        bins, report = recover_counts(
+            wanted.file, genome, wanted.counting, wanted.total_reads, runtime
+        )
+    else:
+        from chromview_core.io.signal import bin_signal
+
+        bins, report = bin_signal(wanted.file, genome, SIGNAL_BIN_SIZE, runtime)
+    write_track(target, bins, wanted.counting.bin_size if wanted.counting else SIGNAL_BIN_SIZE)
+    return report

@@ -1,0 +1,130 @@
+"""`project.json`: what a project holds. docs/project.md describes the format."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from chromview import __version__
+from chromview.project.fingerprint import Fingerprint
+from chromview_core.design import Design, Sample
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome
+from chromview_core.io.report import FileReport
+
+FORMAT_VERSION = 1
+FILE_NAME = "project.json"
+
+Engine = Literal["chromtime", "timeless", "analyze"]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str  # Also the name of its folder under `runs`.
+    engine: Engine
+    created: str
+    software: str
+    parameters: Mapping[str, Any]  # Plain JSON, the seed included.
+    design: Design  # The samples that it used.
+    inputs: Mapping[Path, str]  # The SHA-256 of each.
+    command: str  # An equivalent command line.
+    methods: str  # A paragraph for a paper.
+    notes: tuple[str, ...] = ()  # Choices made and warnings, for the user.
+
+
+@dataclass(frozen=True)
+class Manifest:
+    genome: Genome | None = None
+    design: Design = field(default_factory=Design)
+    inputs: Mapping[Path, Fingerprint] = field(default_factory=dict)
+    imports: Mapping[str, FileReport] = field(default_factory=dict)  # By file name under `data`.
+    runs: tuple[Run, ...] = ()
+    runs_made: int = 0  # So that a deleted run's number is never used again.
+    published: tuple[str, ...] = ()  # Files that chromview wrote directly in the project folder.
+
+    @property
+    def owned(self) -> set[str]:
+        """The files and folders that this manifest vouches for, relative to the project."""
+        return {
+            *(f"data/{name}" for name in self.imports),
+            *(f"runs/{run.id}" for run in self.runs),
+            *self.published,
+        }
+
+
+def encode_manifest(manifest: Manifest, folder: Path) -> str:
+    def text(path: Path) -> str:
+        """Relative for inputs kept inside the project, which move with it."""
+        return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+
+    def samples(design: Design) -> list[dict[str, Any]]:
+        return [asdict(sample) for sample in design]
+
+    def run_entry(run: Run) -> dict[str, Any]:
+        entry = {name: value for name, value in vars(run).items() if name != "design"}
+        inputs = {text(path): digest for path, digest in run.inputs.items()}
+        return {**entry, "samples": samples(run.design), "inputs": inputs}
+
+    genome = manifest.genome
+    document = {
+        "format": FORMAT_VERSION,
+        "software": __version__,
+        "samples": samples(manifest.design),
+        "runs": [run_entry(run) for run in manifest.runs],
+        "runs_made": manifest.runs_made,
+        "inputs": {text(path): asdict(mark) for path, mark in manifest.inputs.items()},
+        "imports": {name: vars(report) for name, report in manifest.imports.items()},
+        "published": manifest.published,
+        "genome": genome and {"name": genome.name, "sizes": dict(genome.sizes)},
+    }
+    return json.dumps(document, indent=1, default=text) + "\n"
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE_NAME
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"this project has format {document['format']}, and chromview {__version__} reads "
+                f"up to format {FORMAT_VERSION}; update chromview to open it",
+                path,
+            )
+        return _decode(document, folder)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"this is not a chromview project file, or it is damaged ({error!r})"
+        raise InputError(cause, path) from error
+
+
+def plain_name(name: str) -> str:
+    """Refuse a name that would lead out of its folder: projects come from other people too."""
+    if not re.fullmatch(r"[^/\0]+", name) or name in (".", ".."):
+        raise ValueError(f"{name!r} is not a file name")
+    return name
+
+
+def _decode(document: dict[str, Any], folder: Path) -> Manifest:
+    def sample(entry: dict[str, Any]) -> Sample:
+        control = entry["control"] and folder / entry["control"]
+        return Sample(**{**entry, "file": folder / entry["file"], "control": control})
+
+    def run(entry: dict[str, Any]) -> Run:
+        plain_name(entry["id"])
+        design = Design(tuple(map(sample, entry.pop("samples"))))
+        inputs = {folder / path: digest for path, digest in entry["inputs"].items()}
+        return Run(**{**entry, "design": design, "inputs": inputs, "notes": tuple(entry["notes"])})
+
+    return Manifest(
+        genome=document["genome"] and Genome(**document["genome"]),
+        design=Design(tuple(map(sample, document["samples"]))),
+        inputs={folder / path: Fingerprint(**mark) for path, mark in document["inputs"].items()},
+        imports={
+            plain_name(name): FileReport(**{**report, "notes": tuple(report["notes"])})
+            for name, report in document["imports"].items()
+        },
+        runs=tuple(map(run, document["runs"])),
+        runs_made=int(document["runs_made"]),
+        published=tuple(map(plain_name, document["published"])),
+    )
