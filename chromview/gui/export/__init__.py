@@ -1,0 +1,5 @@
+"""Saving views as figures, and tracks for other browsers."""
+
+from chromview.gui.export.exportable import Exportable
+
+__all__ = ["Exportable"]

@@ -1,0 +1,20 @@
+"""What a view offers for export."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from chromview.figures.description import Figure, Page
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class Exportable:
+    """A view as it was when asked for. Both functions run in a worker thread, perhaps much later,
+    so they hold a snapshot and touch no widget. Without `table`, the figure's own is saved."""
+
+    title: str
+    build: Callable[[Page], Figure]
+    table: Callable[[], "pl.DataFrame | None"] | None = None
