@@ -1,0 +1,177 @@
+"""A text file's records as columns, with errors that name the line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from chromview_core.errors import InputError
+from chromview_core.io.layout import MISSING, NO_RECORD, PADDING, WORD, Layout
+from chromview_core.io.text import Chunk, read_chunks
+
+_GROUP_MARKS = r"[ '\u00a0\u202f]"
+_COMMA_GROUPS = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
+_POINT_GROUPS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Records as text: `cells` has `line`, and a column named by each index that was asked for."""
+
+    layout: Layout
+    cells: pl.DataFrame
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    def filter(self, kept: pl.Series) -> "Rows":
+        return replace(self, cells=self.cells.filter(kept))
+
+    def text(self, column: int | None) -> pl.Series:
+        """Null where a cell is blank, and throughout for a column that the file lacks."""
+        if str(column) not in self.cells.columns:
+            return pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        return self.cells[str(column)]
+
+    def refuse(self, bad: pl.Series, cause: str, column: int | None = None) -> None:
+        """Raise at the first bad row. `{}` in the cause stands for its cell in `column`."""
+        if bad.any():
+            row = bad.arg_true()[0]
+            cell = (self.text(column)[row] or "")[:60]
+            line = self.cells["line"][row]
+            raise InputError(cause.replace("{}", repr(cell)), self.layout.path, line)
+
+    def required(self, column: int, what: str) -> pl.Series:
+        text = self.text(column)
+        self.refuse(text.is_null(), f"the {what} (column {column + 1}) is missing")
+        return text
+
+    def integers(self, column: int, what: str) -> pl.Series:
+        """Whole numbers, also as R (`1.86e+08`) and spreadsheets (`1,000`) write them."""
+        text = self.required(column, what)
+        values = text.cast(pl.Int64, strict=False)
+        if not values.has_nulls():
+            return values
+        if text.str.contains(r"^\d{1,3}(\.\d{3}){2,}$").any():
+            text = _where(text, _POINT_GROUPS, text.str.replace_all(".", "", literal=True))
+        unclear = f"the {what} {{}} may have a thousands separator; save plain whole numbers"
+        self.refuse(text.str.contains(_POINT_GROUPS), unclear, column)
+        text = _where(text, _COMMA_GROUPS, text.str.replace_all(",", ""))
+        text = text.str.replace_all(_GROUP_MARKS, "").str.replace(",", ".")
+        numbers = text.cast(pl.Float64, strict=False)
+        whole = ((numbers == numbers.round()) & (numbers.abs() < 2.0**53)).fill_null(False)
+        self.refuse(~whole, f"the {what} {{}} is not a whole number", column)
+        return numbers.cast(pl.Int64)
+
+    def numbers(self, column: int | None, what: str) -> pl.Series:
+        """Floats, with a decimal point or comma; null for blanks, `.`, `NA` and `NaN`."""
+        text = self.text(column)
+        values = text.cast(pl.Float64, strict=False)
+        if values.null_count() > text.null_count() or self.layout.separator == ";":
+            values = self._with_decimal_points(column, what).cast(pl.Float64, strict=False)
+            bad = values.is_null() & ~text.str.to_lowercase().is_in(MISSING)
+            self.refuse(bad, f"the {what} {{}} is not a number", column)
+        return values.fill_nan(None)
+
+    def _with_decimal_points(self, column: int | None, what: str) -> pl.Series:
+        """`1,234` and `1.234` are read as the file's other numbers show, or else refused."""
+        text = self.text(column).str.replace_all(_GROUP_MARKS, "").str.replace("−", "-")
+        mark = self._decimal_mark(text) or self._decimal_mark(self._sample())
+        semicolons = self.layout.separator == ";"
+        if mark is None:
+            unclear = text.str.contains(_POINT_GROUPS if semicolons else _COMMA_GROUPS)
+            cause = f"the {what} {{}} may hold decimals or thousands; save it without separators"
+            self.refuse(unclear, cause, column)
+            mark = "," if semicolons else "."
+        if mark == ".":
+            return _where(text, _COMMA_GROUPS, text.str.replace_all(",", ""))
+        text = _where(text, _POINT_GROUPS, text.str.replace_all(".", "", literal=True))
+        return text.str.replace(",", ".")
+
+    def _sample(self) -> pl.Series:
+        cells = (cell for row in self.layout.rows for cell in row[1:])
+        return pl.Series([cell for cell in cells if cell.count(",") < 2], dtype=pl.String)
+
+    @staticmethod
+    def _decimal_mark(text: pl.Series) -> str | None:
+        for mark, groups, decimals, whole in (
+            (",", _COMMA_GROUPS, r"^[+-]?[\d.]*,\d+([eE].*)?$", r"^\d+(\.\d{3}){2,}$"),
+            (".", _POINT_GROUPS, r"^[+-]?[\d,]*\.\d+([eE].*)?$", r"^\d+(,\d{3}){2,}$"),
+        ):
+            certain = text.str.contains(decimals) & ~text.str.contains(groups)
+            if (certain | text.str.contains(whole)).any():
+                return mark
+        return None
+
+
+def read_rows(layout: Layout, columns: Sequence[int | None] | None = None) -> Rows:
+    """All records, with the given columns or else every one."""
+    frames = [
+        split_chunk(chunk, layout, columns).cells for chunk in read_chunks(layout.path, 1 << 23)
+    ]
+    return Rows(layout, pl.concat(frames))
+
+
+def stream_rows(
+    layout: Layout, columns: Sequence[int | None] | None = None
+) -> Iterator[tuple[Rows, float]]:
+    """The records in batches, each with the share of the file that has been read."""
+    for chunk in read_chunks(layout.path):
+        yield split_chunk(chunk, layout, columns), chunk.fraction
+
+
+def record_lines(chunk: Chunk, first_line: int) -> pl.DataFrame:
+    """`line` and `text` of the lines that are not titles, comments or blank."""
+    text = pl.col("text")
+    lines = pl.read_csv(
+        chunk.data,
+        has_header=False,
+        separator="\0",
+        quote_char=None,
+        schema={"text": pl.String},
+        encoding="utf8-lossy",
+        truncate_ragged_lines=True,
+        raise_if_empty=False,
+    ).with_row_index("line", chunk.line)
+    return lines.filter(pl.col("line") >= first_line, ~text.str.contains(NO_RECORD))
+
+
+def split_chunk(chunk: Chunk, layout: Layout, columns: Sequence[int | None] | None = None) -> Rows:
+    asked = range(layout.width) if columns is None else columns
+    wanted = sorted({column for column in asked if column is not None})
+    if b"\0" in chunk.data:
+        line = chunk.line + chunk.data.count(b"\n", 0, chunk.data.index(b"\0"))
+        raise InputError("the file is damaged: it holds zero bytes", layout.path, line)
+    lines = record_lines(chunk, layout.first_line)
+    parts = _split(lines, layout, wanted[-1] + 1)
+    cells = parts.select(
+        pl.nth(column).str.strip_chars(PADDING).replace("", None).alias(str(column))
+        for column in wanted
+    ).with_columns(lines["line"])
+    # Files joined with `cat` repeat their header.
+    headings = [
+        pl.col(str(column)).eq_missing(layout.header[column])
+        for column in wanted
+        if column < len(layout.header) and layout.header[column]
+    ]
+    return Rows(layout, cells.filter(~pl.all_horizontal(headings)) if headings else cells)
+
+
+def _split(lines: pl.DataFrame, layout: Layout, width: int) -> pl.DataFrame:
+    text, separator = lines["text"], layout.separator
+    if separator in ",;" and text.str.contains('"', literal=True).any():
+        unclosed = text.str.count_matches('"', literal=True) % 2 == 1
+        Rows(layout, lines).refuse(unclosed, "a quoted field does not end on its line")
+        field = rf'{separator}\s*("([^"]|"")*"\s*|[^{separator}]*)'
+        fields = (separator + text).str.extract_all(field)
+        text, separator = fields.list.eval(pl.element().str.slice(1)).list.join("\t"), "\t"
+    elif separator == " ":
+        text, separator = text.str.extract_all(WORD).list.join("\t"), "\t"
+    elif separator == "\t" and not text.str.contains("\t", literal=True).all():
+        spaced = text.str.extract_all(WORD).list.join("\t")
+        text = _where(text, r"^[^\t]*$", spaced)
+    return text.str.split_exact(separator, width - 1).struct.unnest()
+
+
+def _where(text: pl.Series, pattern: str, changed: pl.Series) -> pl.Series:
+    return changed.zip_with(text.str.contains(pattern).fill_null(False), text)
