@@ -1,0 +1,124 @@
+"""What the first bytes of a file say: its container, and its chromosomes' lengths."""
+
+import re
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from chromview_core import limits
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome, assembly, assembly_names
+from chromview_core.io.placement import require_same_assembly
+from chromview_core.io.text import open_bytes, read_lines
+
+Container = Literal["BAM", "CRAM", "SAM"]
+
+_BIGWIG_MAGIC = (b"\x26\xfc\x8f\x88", b"\x88\x8f\xfc\x26")
+_SAM_START = re.compile(rb"(\xef\xbb\xbf)?@(HD|SQ|RG|PG|CO)\t")
+_SAM_RECORD = re.compile(rb"\S+\t\d+\t\S+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t\S+\t\d+\t-?\d+\t")
+_LONGEST_NAME = 10_000
+
+
+def alignment_format(path: Path) -> Container | None:
+    start = _start(path)
+    if start.startswith(b"BAM\1"):
+        return "BAM"
+    if start.startswith(b"CRAM"):
+        return "CRAM"
+    return "SAM" if _SAM_START.match(start) or _SAM_RECORD.match(start) else None
+
+
+def is_bigwig(path: Path) -> bool:
+    return _start(path).startswith(_BIGWIG_MAGIC)
+
+
+def header_sizes(path: Path) -> dict[str, int]:
+    """The chromosome lengths of a BAM, CRAM, SAM or bigWig file; empty for any other."""
+    container = alignment_format(path)
+    if container == "BAM":
+        with open_bytes(path) as stream:
+            return read_bam_header(stream, path)
+    if container == "SAM":
+        return _sam_sizes(path)
+    if container == "CRAM":
+        from chromview_core.io.bam_index import open_alignments
+
+        with open_alignments(path) as file:
+            return dict(zip(file.references, file.lengths, strict=True))
+    if is_bigwig(path):
+        from chromview_core.io.bigwig import BigWig
+
+        return BigWig(path).sizes
+    return {}
+
+
+def genome_from_headers(paths: Iterable[Path]) -> Genome | None:
+    """The chromosomes that the files' headers list, named as the assembly with those lengths.
+
+    They are not filled up from that assembly: reads aligned to one chromosome alone say nothing
+    of the others, whose empty bins would lower the expected count.
+    """
+    genome = None
+    for path in paths:
+        sizes = header_sizes(path)
+        if sizes and genome:
+            require_same_assembly(sizes, genome, path)
+            # A bigWig file lists only the chromosomes that it has values for.
+            added = {name: size for name, size in sizes.items() if not genome.resolve(name)}
+            genome = Genome(genome.name, {**genome.sizes, **added})
+        elif sizes:
+            genome = Genome(_assembly_name(sizes, path) or f"{path.name} header", sizes)
+    return genome
+
+
+def read_bam_header(stream: BinaryIO, path: Path) -> dict[str, int]:
+    """The chromosome lengths of inflated BAM, after which the stream is at its first record."""
+
+    def read(size: int) -> bytes:
+        data = stream.read(size)
+        if len(data) < size:
+            raise InputError("the file is truncated within its header", path)
+        return data
+
+    def count(limit: int) -> int:
+        number: int = struct.unpack("<I", read(4))[0]
+        if number > limit:
+            raise InputError(f"its header is damaged, or past a limit ({number:,})", path)
+        return number
+
+    read(4)
+    read(count(1 << 30))
+    sizes = {}
+    for _ in range(count(limits.CONTIGS)):
+        name = read(count(_LONGEST_NAME))[:-1].decode(errors="replace")
+        if name in sizes:
+            raise InputError(f"its header lists the chromosome {name} twice", path)
+        sizes[name] = count(limits.CHROMOSOME_LENGTH)
+    return sizes
+
+
+def _start(path: Path) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read(1024)
+
+
+def _sam_sizes(path: Path) -> dict[str, int]:
+    sizes = {}
+    for line in read_lines(path):
+        if not line.startswith("@"):
+            break
+        name, length = re.search(r"\tSN:(\S+)", line), re.search(r"\tLN:(\d+)", line)
+        if line.startswith("@SQ") and name and length:
+            sizes[name[1]] = int(length[1])
+    return sizes
+
+
+def _assembly_name(sizes: dict[str, int], path: Path) -> str | None:
+    for known in filter(None, map(assembly, assembly_names())):
+        try:
+            require_same_assembly(sizes, known, path)
+        except InputError:
+            continue
+        return known.name
+    return None

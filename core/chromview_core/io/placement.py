@@ -1,0 +1,160 @@
+"""Putting one file's records on a genome, and accounting for those that do not fit."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from chromview_core import limits
+from chromview_core.arrays import Bools, Ints
+from chromview_core.design import Kind
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome
+from chromview_core.io.report import FileReport
+
+OFF_GENOME = "on other chromosomes"
+PAST_END = "past a chromosome's end"
+
+# Tools shift and extend reads without regard to a chromosome's end, but not further than this.
+_OVERHANG = 1000
+# Read as hg19, hg38 has about 0.2% of its reads beyond the ends; the share below is a twentieth.
+_STRAY_RECORDS, _STRAY_SHARE = 10, 1e-4
+_STRAY_SHARE_OF_FEW = 0.1
+_NO_LIMIT = limits.CHROMOSOME_LENGTH
+
+
+class Placement:
+    """Numbers a file's chromosomes as they are met, and keeps the tally for its report.
+
+    `names` are the genome's, or without a genome the file's own.
+    """
+
+    def __init__(self, path: Path, genome: Genome | None) -> None:
+        self.path, self.genome = path, genome
+        self.names: list[str] = []
+        self.format = ""
+        self.notes: list[str] = []
+        self.records = 0
+        self._indices: dict[str, int] = {}
+        self._bounds: list[int] = []  # Per chromosome, where no record starts; 0 off the genome.
+        self._bounds_array = np.zeros(0, np.int32)
+        self._dropped: Counter[str] = Counter()
+        self._seen = self._strays = 0
+        self._furthest = (0, 0, 0)  # Bases past the end, chromosome and position.
+        self._first: dict[str, str | int] | None = None
+
+    def index(self, name: str) -> int:
+        resolved = self.genome.resolve(name) if self.genome else name
+        if (resolved or name) not in self._indices:
+            if len(self.names) == limits.CONTIGS:
+                cause = f"it has more chromosomes than the limit of {limits.CONTIGS:,}"
+                raise InputError(cause, self.path)
+            size = self.genome.sizes.get(resolved or name) if self.genome else _NO_LIMIT
+            self._indices[resolved or name] = len(self.names)
+            self._bounds.append(0 if size is None else min(size + _OVERHANG, _NO_LIMIT))
+            self.names.append(resolved or name)
+        return self._indices[resolved or name]
+
+    def index_header(self, sizes: Mapping[str, int]) -> Ints:
+        """The indices of a header's chromosomes, once their lengths are found to be right."""
+        if self.genome:
+            require_same_assembly(sizes, self.genome, self.path)
+        return np.array([self.index(name) for name in sizes], np.int32)
+
+    def drop(self, reason: str, count: int) -> None:
+        if count:
+            self._dropped[reason] += int(count)
+
+    def retract(self, reason: str, count: int) -> None:
+        """Drop records that `keep` had let through."""
+        self.drop(reason, count)
+        self.records -= int(count)
+
+    def keep(self, chrom: Ints, start: Ints, end: Ints) -> Bools | slice:
+        """Tally a batch, and return the index of its records that lie on the genome."""
+        if not len(chrom):
+            return slice(None)
+        if len(self._bounds_array) < len(self._bounds):
+            self._bounds_array = np.array(self._bounds, np.int32)
+        self._seen += len(chrom)
+        kept: Bools | slice = slice(None)
+        # A sorted file's batch is cleared as a whole, by the shortest of its chromosomes.
+        if start.max() >= self._bounds_array[chrom.min() : chrom.max() + 1].min():
+            kept = self._sift(chrom, start)
+        count = len(chrom) if isinstance(kept, slice) else int(np.count_nonzero(kept))
+        if count and self._first is None:
+            at = 0 if isinstance(kept, slice) else int(kept.argmax())
+            name = self.names[chrom[at]]
+            self._first = {"chrom": name, "start": int(start[at]), "end": int(end[at])}
+        self.records += count
+        return kept
+
+    def _sift(self, chrom: Ints, start: Ints) -> Bools | slice:
+        bounds = self._bounds_array.take(chrom)
+        kept = start < bounds
+        if kept.all():
+            return slice(None)
+        past = np.flatnonzero(~kept & (bounds > 0))
+        self.drop(OFF_GENOME, int(np.count_nonzero(bounds == 0)))
+        self.drop(PAST_END, len(past))
+        circular = [index for index in np.unique(chrom[past]) if _is_circular(self.names[index])]
+        if len(strays := past[~np.isin(chrom[past], circular)]):
+            self._strays += len(strays)
+            at = strays[np.argmax(start[strays] - bounds[strays])]
+            furthest = int(start[at] - bounds[at]), int(chrom[at]), int(start[at])
+            self._furthest = max(self._furthest, furthest)
+        return kept
+
+    def report(self, kind: Kind) -> FileReport:
+        """The account of the whole file. Raises if it is empty or from another genome."""
+        self._require_fit("reads" if kind == "reads" else "intervals")
+        if not self.records:
+            reasons = ", ".join(f"{count:,} {why}" for why, count in self._dropped.items())
+            cause = f"it has no usable {kind} ({reasons})" if reasons else f"it has no {kind}"
+            raise InputError(cause, self.path)
+        matched = 1 - self._dropped[OFF_GENOME] / self._seen if self.genome else None
+        dropped, notes = dict(self._dropped), tuple(self.notes)
+        return FileReport(kind, self.format, self.records, dropped, self._first, matched, notes)
+
+    def _require_fit(self, records: str) -> None:
+        if self.genome is None or not self._seen:
+            return
+        matched = self._seen - self._dropped[OFF_GENOME]
+        if not matched:
+            raise _none_matched(self.names, self.genome, self.path)
+        share = _STRAY_SHARE if self._strays >= _STRAY_RECORDS else _STRAY_SHARE_OF_FEW
+        if self._strays > share * matched:
+            name, position = self.names[self._furthest[1]], self._furthest[2]
+            raise InputError(
+                f"it is not from the genome {self.genome.name}: {self._strays:,} of its {records} "
+                f"lie past a chromosome's end. {name} reaches {position + 1:,} in the file, but "
+                f"is {self.genome.sizes[name]:,} bases long in {self.genome.name}",
+                self.path,
+            )
+
+
+def require_same_assembly(sizes: Mapping[str, int], genome: Genome, path: Path) -> None:
+    """Refuse a header whose chromosomes are not the genome's, or have other lengths there."""
+    shared = {name: own for name in sizes if (own := genome.resolve(name))}
+    if not shared:
+        raise _none_matched(list(sizes), genome, path)
+    # Releases of one assembly differ in their mitochondria: hg19 and GRCh37 by two bases.
+    telling = [name for name in shared if not _is_circular(name)] or list(shared)
+    for name in telling:
+        if sizes[name] != genome.sizes[shared[name]]:
+            raise InputError(
+                f"it is not from the genome {genome.name}: {name} is {sizes[name]:,} bases long "
+                f"in the file, but {genome.sizes[shared[name]]:,} in {genome.name}",
+                path,
+            )
+
+
+def _is_circular(name: str) -> bool:
+    return name.lower().removeprefix("chr") in ("m", "mt")
+
+
+def _none_matched(names: list[str], genome: Genome, path: Path) -> InputError:
+    theirs, ours = ", ".join(name[:40] for name in names[:3]), ", ".join(list(genome.sizes)[:3])
+    cause = f"none of its chromosomes ({theirs}) is in the genome {genome.name} ({ours})"
+    return InputError(cause, path)
