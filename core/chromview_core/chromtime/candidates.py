@@ -1,0 +1,131 @@
+"""Which boundary positions of a block are worth considering.
+
+A block of N bins has positions 0..N, and a peak [l, r) scores `score[r] - score[l]`, the sum of its
+bins' log-likelihood ratios. A position's *deficit* is how far the best peak with that boundary
+falls short of the time point's best. If some whole path falls `gap` short of those bests, moves
+included, then a position with a deficit over `gap + tolerance` is only on paths that are at least
+exp(tolerance) times less likely than that one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chromview_core.arrays import Bools, Floats, Ints
+from chromview_core.jit import kernel
+
+_GRID_POINTS = 24
+
+
+class Candidates(NamedTuple):
+    """For a batch of B blocks with P positions in all."""
+
+    score: Floats  # (T, P)
+    deficit: Floats  # (2, T, P): as a left boundary, and as a right one.
+    best: Floats  # (B, T)
+    gap: Floats  # (B,)
+    background: Floats  # (B,) the log-likelihood with no peak at all.
+    proposed: Ints  # (B, 2, T + 2): each time point's best peak, the best steady one, and no peak.
+
+
+@kernel
+def score_bins(
+    offsets: Ints, counts: Ints, level: Ints, terms: Floats, coefficients: Floats, out: Candidates
+) -> None:
+    """`terms[level]` is the constant and slope of the background, and then of the ratio."""
+    score, background = out.score, out.background
+    for block in range(len(offsets) - 1):
+        total = 0.0
+        for time in range(len(counts)):
+            running = 0.0
+            for position in range(offsets[block], offsets[block + 1] - 1):
+                score[time, position] = running
+                count, row = counts[time, position], level[time, position]
+                total += coefficients[time, count] + terms[row, 0] + terms[row, 1] * count
+                running += terms[row, 2] + terms[row, 3] * count
+            score[time, offsets[block + 1] - 1] = running
+        background[block] = total
+
+
+@kernel
+def bound_paths(
+    offsets: Ints, empty: Bools, parents: Ints, log_moves: Floats, out: Candidates
+) -> None:
+    """Fill in the deficits, and the gap of the best path through a few proposed peaks."""
+    score, deficit, best = out.score, out.deficit, out.best
+    times, reach = len(parents), log_moves.shape[1] // 2
+    value = np.empty((times, times + 2))
+    summed = np.empty(score.shape[1])
+    for block in range(len(offsets) - 1):
+        first, last = offsets[block], offsets[block + 1]
+        lefts, rights = out.proposed[block, 0], out.proposed[block, 1]
+        for position in range(first, last):
+            summed[position] = 0.0
+        for time in range(times):
+            top, lefts[time], rights[time] = _best_peak(score[time], first, last)
+            counted = 0.0 if empty[block, time] else 1.0
+            best[block, time] = top * counted
+            lowest, highest = np.inf, -np.inf
+            for position in range(first, last):
+                here, mirrored = score[time, position], first + last - 1 - position
+                summed[position] += here * counted
+                lowest, highest = min(lowest, here), max(highest, score[time, mirrored])
+                deficit[0, time, mirrored] = (top - (highest - score[time, mirrored])) * counted
+                deficit[1, time, position] = (top - (here - lowest)) * counted
+        _, lefts[times], rights[times] = _best_peak(summed, first, last)
+        lefts[times + 1] = rights[times + 1] = (lefts[times] + rights[times]) // 2
+
+        for time in range(times):
+            for peak in range(times + 2):
+                left, right = lefts[peak], rights[peak]
+                gain = score[time, right] - score[time, left] - best[block, time]
+                value[time, peak] = -np.inf if empty[block, time] and left < right else gain
+        for time in range(times - 1, 0, -1):
+            for peak in range(times + 2):
+                onward = -np.inf
+                for following in range(times + 2):
+                    moves = log_moves[time, reach + lefts[peak] - lefts[following]]
+                    moves += log_moves[time, reach + rights[following] - rights[peak]]
+                    onward = max(onward, moves + value[time, following])
+                value[parents[time], peak] += onward
+        out.gap[block] = np.inf
+        for peak in range(times + 2):
+            out.gap[block] = min(out.gap[block], -value[0, peak])
+
+
+@kernel
+def _best_peak(score: Floats, first: int, last: int) -> tuple[float, int, int]:
+    top, lowest = 0.0, first
+    left = right = (first + last) // 2
+    for position in range(first, last):
+        if score[position] < score[lowest]:
+            lowest = position
+        if score[position] - score[lowest] > top:
+            top, left, right = score[position] - score[lowest], lowest, position
+    return top, left, right
+
+
+def thin_out(deficit: Floats, proposed: Ints, best: Floats, allowed: float, most: int) -> None:
+    """Leave one long block at most `most` positions, by making the others' deficits infinite.
+
+    Every time point and side, and their sum for steady boundaries, takes its best positions in
+    turn. A grid serves the time points that have no peak, which is equally absent everywhere.
+    """
+    size = deficit.shape[2]
+    plausible = (deficit <= allowed).any(axis=(0, 1))
+    if plausible.sum() <= most:
+        return
+    turn = np.full(size, most + 1)
+    turn[np.linspace(0, size - 1, min(size, most)).astype(int)] = most
+    # Among N bins, noise alone reaches a score of about log N.
+    peaked = deficit[:, best > np.log(size) + 2]
+    if peaked.size:
+        rows = np.concatenate([peaked.reshape(-1, size), peaked.sum(axis=1)])
+        tops = np.argpartition(rows, most - 1, axis=1)[:, :most]
+        order = np.argsort(np.take_along_axis(rows, tops, axis=1), axis=1, kind="stable")
+        for row, ranked in zip(rows, np.take_along_axis(tops, order, axis=1), strict=True):
+            ranked = ranked[row[ranked] <= row[ranked[0]] + allowed]
+            turn[ranked] = np.minimum(turn[ranked], np.arange(len(ranked)))
+    turn[np.linspace(0, size - 1, _GRID_POINTS).astype(int)] = 0
+    turn[proposed] = -1  # The gap holds only while its path is still there.
+    deficit[:, :, np.argsort(turn, kind="stable")[most:]] = np.inf

@@ -1,0 +1,392 @@
+"""Message passing over the lineage, for a batch of blocks.
+
+A time point's state is a peak [l, r), so its message is a matrix over candidate left and right
+boundaries. The two sides move independently, which makes a step two matrix products:
+
+    inside[parent] *= left_moves @ inside[child] @ right_moves.T
+
+Probabilities are scaled by each time point's best peak. That is enough unless a block's best path
+is itself very unlikely, as after a jump of hundreds of bins; those blocks are summed in logs.
+Viterbi is the same recursion with (max, +).
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from chromview_core.arrays import Bools, Floats, Ints
+from chromview_core.chromtime.candidates import Candidates
+from chromview_core.jit import kernel
+
+# NumPy scalars, because numba compiles a function again for each literal that it is given.
+_LINEAR, _LOG, _MAX = np.int64(0), np.int64(1), np.int64(2)
+_PLAIN, _TRANSPOSED = np.bool_(False), np.bool_(True)
+
+# A block's matrices: five for each time point, then scratch ones counted from the end.
+_INSIDE, _HALF_STEP, _MESSAGE, _LEFT_MOVES, _RIGHT_MOVES, _PER_TIME = range(6)
+_SCRATCH = 4
+
+TINY = 1e-100  # Smaller values become 0, so that no product of three is a slow denormal.
+_LINEAR_GAP = 170.0  # Up to this gap, what TINY drops is under exp(-60) of the total.
+_ROWS, _LANES = 4, 8
+
+
+class Posteriors(NamedTuple):
+    """Zero on entry. `moves` and `level_sums` add up over the batch."""
+
+    log_sum: Floats  # (B,) relative to the background and each time point's best peak.
+    no_peak: Floats  # (B, T)
+    dynamics: Floats  # (B, T, 2, 3): left or right; steady, expand or contract.
+    moves: Floats  # (T, 2 * reach + 1): the expected number of moves of each size.
+    level_sums: Floats  # (levels, 2): the expected bins in peaks, and reads in those.
+
+
+def _tile_product(maximum: bool) -> Any:
+    """A 4 × 8 tile of a matrix product, kept in vector registers.
+
+    The matrices are about 16 wide, where a BLAS call or a plain loop costs more than the sums.
+    """
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def tile(_: Any, work: Any, a: Any, row: Any, step: Any, b: Any, out: Any, depth: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            array = context.make_array(signature.args[0])(context, builder, arguments[0])
+            a, row, step, b, out, depth = arguments[1:]
+            width = builder.extract_value(array.shape, 2)
+            vector = ir.VectorType(ir.DoubleType(), _LANES)
+            first_lane = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
+
+            def address(origin: Any, index: Any, stride: Any) -> Any:
+                return builder.gep(array.data, [builder.add(origin, builder.mul(index, stride))])
+
+            def lanes(pointer: Any) -> Any:
+                return builder.bitcast(pointer, vector.as_pointer())
+
+            start = ir.Constant(vector, [-math.inf if maximum else 0.0] * _LANES)
+            totals = [cgutils.alloca_once_value(builder, start) for _ in range(_ROWS)]
+            with cgutils.for_range(builder, depth) as loop:
+                right = builder.load(lanes(address(b, loop.index, width)), align=8)
+                for index, total in enumerate(totals):
+                    origin = builder.add(a, builder.mul(row, row.type(index)))
+                    scalar = builder.load(address(origin, loop.index, step))
+                    left = builder.insert_element(vector(None), scalar, ir.IntType(32)(0))
+                    left, old = builder.shuffle_vector(left, left, first_lane), builder.load(total)
+                    if maximum:
+                        term = builder.fadd(left, right)
+                        new = builder.select(builder.fcmp_ordered(">", term, old), term, old)
+                    else:
+                        term = builder.fmul(left, right, flags=["contract"])
+                        new = builder.fadd(old, term, flags=["contract"])
+                    builder.store(new, total)
+            for index, total in enumerate(totals):
+                builder.store(builder.load(total), lanes(address(out, row.type(index), width)), 8)
+
+        return types.void(work, *[types.int64] * 6), generate
+
+    return tile
+
+
+_sum_tile, _max_tile = _tile_product(maximum=False), _tile_product(maximum=True)
+
+
+@kernel
+def _product(
+    work: Floats, ring: Any, a: int, flip: Any, b: int, out: int, rows: int, depth: int, cols: int
+) -> None:
+    """`work[out] = work[a] @ work[b]`, with the first transposed if `flip`."""
+    width = work.shape[2]
+    area = width * width
+    row, step = (1, width) if flip else (width, 1)
+    for i in range(0, rows, _ROWS):
+        for j in range(0, cols, _LANES):
+            first, second, target = a * area + i * row, b * area + j, out * area + i * width + j
+            if ring == _LINEAR:
+                _sum_tile(work, first, row, step, second, target, depth)
+            else:
+                _max_tile(work, first, row, step, second, target, depth)
+    if ring == _LOG:
+        for i in range(rows):
+            for j in range(cols):
+                top, total = work[out, i, j], 0.0
+                for k in range(depth if top > -np.inf else 0):
+                    term = (work[a, k, i] if flip else work[a, i, k]) + work[b, k, j] - top
+                    if term > -36.0:
+                        total += math.exp(term)
+                work[out, i, j] = top + math.log(total)
+
+
+@kernel
+def _choose(
+    found: Candidates, first: int, last: int, allowed: float, places: Ints, sizes: Ints
+) -> int:
+    """List the positions with at most this deficit. Returns the width that their matrices need."""
+    deficit, most = found.deficit, 0
+    for side in range(2):
+        for time in range(deficit.shape[1]):
+            size = 0
+            for position in range(first, last):
+                places[side, time, size] = position
+                size += deficit[side, time, position] <= allowed
+            sizes[side, time] = size
+            most = max(most, size)
+    return (most + _LANES - 1) // _LANES * _LANES
+
+
+@kernel
+def _emit(
+    work: Floats, ring: Any, places: Ints, sizes: Ints, score: Floats, best: Floats, empty: Bools
+) -> None:
+    for time in range(len(best)):
+        inside, rows, cols = time * _PER_TIME, sizes[0, time], sizes[1, time]
+        if ring != _LINEAR or empty[time]:
+            for i in range(rows):
+                for j in range(cols):
+                    left, right = places[0, time, i], places[1, time, j]
+                    if ring == _LINEAR:
+                        work[inside, i, j] = left == right
+                    elif left == right or (left < right and not empty[time]):
+                        work[inside, i, j] = score[time, right] - score[time, left] - best[time]
+                    else:
+                        work[inside, i, j] = -np.inf
+            continue
+        # One exponential per row and column: `ends` is relative to the best end seen so far.
+        ends, reached, top = len(work) - 1, cols, -np.inf
+        for j in range(cols):
+            work[ends, 0, j] = 0.0
+        for i in range(rows - 1, -1, -1):
+            left = places[0, time, i]
+            while reached > 0 and places[1, time, reached - 1] >= left:
+                reached -= 1
+                end = score[time, places[1, time, reached]]
+                factor = math.exp(-min(abs(end - top), 240.0))
+                if end > top:
+                    for j in range(reached + 1, cols):
+                        scaled = work[ends, 0, j] * factor
+                        work[ends, 0, j] = scaled if scaled > TINY else 0.0
+                    top, factor = end, 1.0
+                work[ends, 0, reached] = factor
+            factor = math.exp(max(top - score[time, left] - best[time], -240.0))
+            for j in range(cols):
+                weight = work[ends, 0, j] * factor
+                work[inside, i, j] = weight if weight > TINY else 0.0
+
+
+@kernel
+def _upward(
+    work: Floats, ring: Any, places: Ints, sizes: Ints, parents: Ints, moves: Floats
+) -> float:
+    """Leaves to root. Returns the total in `ring`."""
+    reach, flipped = moves.shape[1] // 2, len(work) - 1
+    for time in range(len(parents) - 1, 0, -1):
+        parent, here = parents[time], time * _PER_TIME
+        above, message = parent * _PER_TIME, here + _MESSAGE
+        rows, cols = sizes[0, parent], sizes[1, parent]
+        lefts, rights = sizes[0, time], sizes[1, time]
+        for i in range(rows):
+            origin = reach + places[0, parent, i]
+            for k in range(lefts):
+                work[here + _LEFT_MOVES, i, k] = moves[time, np.uint64(origin - places[0, time, k])]
+        for j in range(cols):
+            origin = reach - places[1, parent, j]
+            for k in range(rights):
+                move = moves[time, np.uint64(origin + places[1, time, k])]
+                work[here + _RIGHT_MOVES, j, k] = work[flipped, k, j] = move
+        half = here + _HALF_STEP
+        _product(work, ring, here + _LEFT_MOVES, _PLAIN, here, half, rows, lefts, rights)
+        _product(work, ring, half, _PLAIN, flipped, message, rows, rights, cols)
+        for i in range(rows):
+            for j in range(cols):
+                sent = work[message, i, j]
+                if ring == _LINEAR:
+                    joint = work[above, i, j] * (sent if sent > TINY else 0.0)
+                    work[above, i, j] = joint if joint > TINY else 0.0
+                else:
+                    work[above, i, j] += sent
+    top, total = -np.inf, 0.0
+    for i in range(sizes[0, 0]):
+        for j in range(sizes[1, 0]):
+            top, total = max(top, work[0, i, j]), total + work[0, i, j]
+    if ring != _LOG:
+        return total if ring == _LINEAR else top
+    total = 0.0
+    for i in range(sizes[0, 0]):
+        for j in range(sizes[1, 0]):
+            total += math.exp(work[0, i, j] - top)
+    return top + math.log(total)
+
+
+@kernel
+def _downward(
+    work: Floats, ring: Any, places: Ints, sizes: Ints, parents: Ints, total: float, moved: Floats
+) -> None:
+    """Root to leaves: `inside` becomes the posterior, and `moved[side, time]` that of each move."""
+    outside, half_down, flipped, pairs = len(work) - 1, len(work) - 2, len(work) - 3, len(work) - 4
+    reach, linear = moved.shape[2] // 2, ring == _LINEAR
+    for i in range(sizes[0, 0]):
+        for j in range(sizes[1, 0]):
+            work[0, i, j] = work[0, i, j] / total if linear else work[0, i, j] - total
+    for time in range(1, len(parents)):
+        parent, here = parents[time], time * _PER_TIME
+        left_moves, right_moves = here + _LEFT_MOVES, here + _RIGHT_MOVES
+        rows, cols = sizes[0, parent], sizes[1, parent]
+        lefts, rights = sizes[0, time], sizes[1, time]
+        for i in range(rows):
+            for j in range(cols):
+                belief, sent = work[parent * _PER_TIME, i, j], work[here + _MESSAGE, i, j]
+                if linear:
+                    work[outside, i, j] = belief / sent if belief > 1e-40 else 0.0
+                else:
+                    work[outside, i, j] = belief - sent if belief > -np.inf else -np.inf
+        _product(work, ring, outside, _PLAIN, right_moves, half_down, rows, cols, rights)
+        for side in range(0 if ring == _MAX else 2):
+            if side == 0:
+                for k in range(lefts):
+                    for j in range(rights):
+                        work[flipped, j, k] = work[here, k, j]
+                _product(work, ring, half_down, _PLAIN, flipped, pairs, rows, rights, lefts)
+            else:
+                half_up = here + _HALF_STEP
+                _product(work, ring, outside, _TRANSPOSED, half_up, pairs, cols, rows, rights)
+            outwards = 2 * side - 1
+            for i in range(sizes[side, parent]):
+                origin = reach - outwards * places[side, parent, i]
+                for k in range(sizes[side, time]):
+                    rest, move = work[pairs, i, k], work[left_moves + side, i, k]
+                    size = np.uint64(origin + outwards * places[side, time, k])
+                    moved[side, time, size] += rest * move if linear else math.exp(rest + move)
+        _product(work, ring, left_moves, _TRANSPOSED, half_down, outside, lefts, rows, rights)
+        for i in range(lefts):
+            for j in range(rights):
+                inner, outer = work[here, i, j], work[outside, i, j]
+                work[here, i, j] = inner * outer if linear else inner + outer
+
+
+@kernel
+def _drop_unlikely(work: Floats, places: Ints, sizes: Ints, tolerance: float) -> None:
+    """Keep the positions whose best path, as a (max, +) pass left it, is near the best of all."""
+    for time in range(sizes.shape[1]):
+        here, rows, cols = time * _PER_TIME, sizes[0, time], sizes[1, time]
+        for side in range(2):
+            kept = 0
+            for i in range(cols if side else rows):
+                top = -np.inf
+                for j in range(rows if side else cols):
+                    top = max(top, work[here, j, i] if side else work[here, i, j])
+                places[side, time, kept] = places[side, time, i]
+                kept += top >= -tolerance
+            sizes[side, time] = kept
+
+
+@kernel
+def _matrices(space: Floats, times: int, width: int) -> Floats:
+    count = times * _PER_TIME + _SCRATCH
+    return space[: count * width * width].reshape(count, width, width)
+
+
+def workspace(times: int, most: int) -> tuple[Floats, Ints, Ints]:
+    """Room for matrices, positions and their numbers, for up to `most` candidates a side."""
+    width = -(-most // _LANES) * _LANES
+    return (
+        np.zeros((times * _PER_TIME + _SCRATCH) * width * width),
+        np.empty((2, times, most + 1), np.int64),
+        np.empty((2, times), np.int64),
+    )
+
+
+@kernel
+def sum_paths(
+    offsets: Ints,
+    counts: Ints,
+    level: Ints,
+    found: Candidates,
+    empty: Bools,
+    parents: Ints,
+    log_moves: Floats,
+    moves: Floats,
+    tolerance: float,
+    room: tuple[Floats, Ints, Ints],
+    out: Posteriors,
+) -> None:
+    space, places, sizes = room
+    log_sum, no_peak, dynamics, all_moved, level_sums = out
+    times, reach = len(parents), moves.shape[1] // 2
+    moved = np.zeros((2, times, 2 * reach + 1))
+    opened = np.zeros(counts.shape[1])  # Peaks that start at a position, less those that end.
+    for block in range(len(offsets) - 1):
+        first, last, gap = offsets[block], offsets[block + 1], found.gap[block]
+        work = _matrices(space, times, _choose(found, first, last, gap + tolerance, places, sizes))
+        linear = gap <= _LINEAR_GAP
+        total = 0.0
+        # Sums of logs are slow, so a (max, +) pass first narrows down the candidates.
+        for attempt in range(1 if linear else 2):
+            ring = _LINEAR if linear else _MAX - attempt
+            _emit(work, ring, places, sizes, found.score, found.best[block], empty[block])
+            total = _upward(work, ring, places, sizes, parents, moves if linear else log_moves)
+            _downward(work, ring, places, sizes, parents, total, moved)
+            if ring == _MAX:
+                _drop_unlikely(work, places, sizes, tolerance + 4.0)
+        log_sum[block] = math.log(total) if linear else total
+        for time in range(times):
+            for i in range(sizes[0, time]):
+                left, started = places[0, time, i], 0.0
+                for j in range(sizes[1, time]):
+                    right, belief = places[1, time, j], work[time * _PER_TIME, i, j]
+                    belief = belief if linear else math.exp(belief)
+                    started += belief
+                    opened[np.uint64(right)] -= belief
+                    if left == right:
+                        no_peak[block, time] += belief
+                opened[left] += started
+            in_peak = 0.0
+            for position in range(first, last - 1):
+                in_peak = min(1.0, max(0.0, in_peak + opened[position]))
+                opened[position] = 0.0
+                level_sums[level[time, position], 0] += in_peak
+                level_sums[level[time, position], 1] += in_peak * counts[time, position]
+            for side in range(2 if time else 0):
+                for size in range(reach - (last - first - 1), reach + last - first):
+                    belief = moved[side, time, size]
+                    moved[side, time, size] = 0.0
+                    all_moved[time, size] += belief
+                    dynamics[block, time, side, (size > reach) + 2 * (size < reach)] += belief
+
+
+@kernel
+def best_paths(
+    offsets: Ints,
+    found: Candidates,
+    empty: Bools,
+    parents: Ints,
+    log_moves: Floats,
+    tolerance: float,
+    room: tuple[Floats, Ints, Ints],
+    peaks: Ints,
+    log_best: Floats,
+) -> None:
+    """Viterbi. `peaks[block, time]` gets l and r, in bins from the start of the block."""
+    space, places, sizes = room
+    times = len(parents)
+    path = np.zeros((times, 2), np.int64)
+    for block in range(len(offsets) - 1):
+        first, last, gap = offsets[block], offsets[block + 1], found.gap[block]
+        work = _matrices(space, times, _choose(found, first, last, gap + tolerance, places, sizes))
+        _emit(work, _MAX, places, sizes, found.score, found.best[block], empty[block])
+        log_best[block] = _upward(work, _MAX, places, sizes, parents, log_moves)
+        for time in range(times):
+            here, top = time * _PER_TIME, -np.inf
+            for i in range(sizes[0, time]):
+                for j in range(sizes[1, time]):
+                    value = work[here, i, j]
+                    if time:
+                        value += work[here + _LEFT_MOVES, path[parents[time], 0], i]
+                        value += work[here + _RIGHT_MOVES, path[parents[time], 1], j]
+                    # The margin gives ties to the leftmost peak, whatever the rounding.
+                    if value > top + 1e-9:
+                        top, path[time, 0], path[time, 1] = value, i, j
+            for side in range(2):
+                peaks[block, time, side] = places[side, time, path[time, side]] - first
