@@ -1,0 +1,89 @@
+"""Whether groups of regions, blocks or genes have a feature more often than others like them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from chromview_core.analysis.significance import q_values
+from chromview_core.arrays import Bools, Floats, Ints, Numbers
+from chromview_core.runtime import Runtime
+
+_UNITS_PER_STRATUM = 8
+_MOST_STRATA = 600
+_TESTS_PER_CHUNK = 200
+
+
+def stratify(covariates: Sequence[Numbers] | Floats) -> Ints:
+    """Number the cells of a grid over the covariates, as fine as the number of units allows.
+
+    The cuts lie halfway between equal counts and equal distances: equal counts alone leave the
+    tails, where groups differ most, in one wide cell.
+    """
+    count = len(covariates[0])
+    varied = [np.asarray(it, float) for it in covariates if count and np.ptp(it) > 0]
+    cells = np.zeros(count, np.int64)
+    strata = min(count / _UNITS_PER_STRATUM, _MOST_STRATA)
+    bins = max(1, round(strata ** (1 / max(1, len(varied)))))
+    for values in varied:
+        distinct, which, repeats = np.unique(values, return_inverse=True, return_counts=True)
+        rank = (np.cumsum(repeats) - repeats / 2) / count
+        place = (rank + (distinct - distinct[0]) / np.ptp(distinct)) / 2
+        cells = cells * bins + (place * bins).astype(np.int64)[which]
+    return np.unique(cells, return_inverse=True)[1]
+
+
+def membership(rows: Ints, units: Ints, shape: tuple[int, int]) -> Any:
+    """A sparse (features or groups, units) array with a 1 at each place named, however often."""
+    from scipy.sparse import csr_array
+
+    marked = csr_array((np.ones(len(rows), bool), (rows, units)), shape)
+    return marked.astype(np.int32)
+
+
+def enrichment(
+    features: Bools | Any,
+    groups: Bools | Any,
+    strata: Ints,
+    runtime: Runtime | None = None,
+    *,
+    two_sided: bool = True,
+) -> pl.DataFrame:
+    """A row per feature and group; both are (rows, units), as masks or from `membership`.
+
+    The columns are `feature, group` (row numbers), `size` (of the group), `overlap`, `expected`
+    (from all units of the same strata), `fold`, and Fisher's `p` with its `q` over the table.
+    """
+    from scipy.sparse import csr_array
+
+    from chromview_core.analysis.fisher import stratified_fisher
+
+    units, sizes = len(strata), np.bincount(strata)
+    cells = membership(np.arange(units), strata, (units, len(sizes)))
+    members = csr_array(groups, dtype=np.int32)
+    drawn, by_unit = (members @ cells).toarray(), members.T.tocsr()
+    feature_count, group_count = features.shape[0], members.shape[0]
+    step = max(1, _TESTS_PER_CHUNK // max(1, group_count))
+
+    def test(first: int) -> Floats:
+        some = csr_array(features[first : first + step], dtype=np.int32)
+        observed = (some @ by_unit).toarray()
+        expected, upper, both = stratified_fisher(sizes, (some @ cells).toarray(), drawn, observed)
+        return np.stack([observed, expected, both if two_sided else upper]).reshape(3, -1)
+
+    chunks = (runtime or Runtime()).map(test, range(0, feature_count, step), "Testing overlaps")
+    overlap, expected, p = np.hstack([np.empty((3, 0)), *chunks])
+    table = pl.DataFrame(
+        {
+            "feature": np.repeat(np.arange(feature_count), group_count),
+            "group": np.tile(np.arange(group_count), feature_count),
+            "size": np.tile(drawn.sum(axis=1), feature_count),
+            "overlap": overlap.astype(np.int64),
+            "expected": expected,
+            "fold": overlap / np.where(expected > 0, expected, np.nan),
+            "p": p,
+            "q": q_values(p),
+        }
+    )
+    return table.fill_nan(None)

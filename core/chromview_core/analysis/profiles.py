@@ -1,0 +1,96 @@
+"""Evidence per cluster and time point from data that took no part in the clustering."""
+
+from dataclasses import asdict
+
+import numpy as np
+import polars as pl
+
+from chromview_core.analysis import jackknife
+from chromview_core.analysis.significance import q_values, rank_sum_test
+from chromview_core.arrays import Bools, Floats, Ints
+
+
+def in_one_cluster(members: pl.DataFrame, unit: str) -> pl.DataFrame:
+    """A row for each `unit` whose rows all have the same `cluster`, as the paper takes genes."""
+    distinct = members.drop_nulls(unit).unique([unit, "cluster"], keep="first", maintain_order=True)
+    return distinct.filter(pl.col(unit).is_unique())
+
+
+def cluster_means(values: Floats, clusters: Ints) -> pl.DataFrame:
+    """`cluster, time, count, value, low, high` from (units, times); a column of NaN is left out."""
+    rows = [
+        {"cluster": int(cluster), "time": time, "count": len(own), **asdict(jackknife.mean(own))}
+        for cluster in np.unique(clusters)
+        for time, own in enumerate(values[clusters == cluster].T)
+        if not np.isnan(own).any()
+    ]
+    schema = {
+        "cluster": int,
+        "time": int,
+        "count": int,
+        "value": float,
+        "low": float,
+        "high": float,
+    }
+    return pl.DataFrame(rows, schema).fill_nan(None)
+
+
+def loop_shares(seen: Bools, clusters: Ints) -> pl.DataFrame:
+    """`cluster, time, count, value`: the percentage of a time point's interactions in a cluster.
+
+    `seen` is (pairs, times). Dividing by all pairs seen at a time point removes its depth.
+    """
+    totals = seen.sum(axis=0)
+    rows = [
+        (int(cluster), time, int(count), 100 * count / totals[time])
+        for cluster in np.unique(clusters)
+        for time, count in enumerate(seen[clusters == cluster].sum(axis=0))
+        if totals[time]
+    ]
+    schema = {"cluster": int, "time": int, "count": int, "value": float}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def spearman_by_row(one: Floats, other: Floats) -> Floats:
+    """NaN where either row is constant."""
+    from scipy.stats import rankdata
+
+    a, b = (rankdata(values, axis=1) - (values.shape[1] + 1) / 2 for values in (one, other))
+    spread = np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1))
+    return np.asarray((a * b).sum(axis=1) / np.where(spread > 0, spread, np.nan))
+
+
+def against_baseline(values: Floats, clusters: Ints, noise: int | None) -> pl.DataFrame:
+    """Each cluster's quantiles, tested against the noise cluster or, without one, the others."""
+    rows = []
+    for cluster in np.unique(clusters):
+        own = values[clusters == cluster]
+        baseline = values[clusters == noise if noise else clusters != cluster]
+        p = np.nan if cluster == noise else rank_sum_test(own, baseline)
+        quantiles = np.quantile(own, [0.05, 0.25, 0.5, 0.75, 0.95])
+        middle = np.median(baseline) if len(baseline) else np.nan
+        rows.append((int(cluster), len(own), *quantiles, middle, p))
+    names = ["cluster", "regions", "p5", "p25", "median", "p75", "p95", "baseline", "p"]
+    table = pl.DataFrame(rows, names, orient="row")
+    return table.with_columns(q=q_values(table["p"])).fill_nan(None)
+
+
+def linked_against_nearest(pairs: pl.DataFrame, expression: Floats) -> pl.DataFrame:
+    """`cluster_means` of the genes in `linked` and `nearest`, which are rows of `expression`.
+
+    The test compares the genes that are in only one of a cluster's two lists.
+    """
+    means, tests = [], []
+    for choice in ("linked", "nearest"):
+        genes = pairs.select("cluster", choice).drop_nulls().unique(maintain_order=True)
+        found = cluster_means(expression[genes[choice].to_numpy()], genes["cluster"].to_numpy())
+        means.append(found.with_columns(genes=pl.lit(choice)))
+    for (cluster,), own in pairs.group_by("cluster", maintain_order=True):
+        linked, nearest = (own[choice].drop_nulls().to_numpy() for choice in ("linked", "nearest"))
+        one, other = (
+            expression[np.setdiff1d(*it)] for it in ((linked, nearest), (nearest, linked))
+        )
+        tests += [(cluster, t, rank_sum_test(one[:, t], other[:, t])) for t in range(one.shape[1])]
+    table = pl.DataFrame(tests, {"cluster": int, "time": int, "p": float}, orient="row")
+    table = table.with_columns(q=q_values(table["p"])).fill_nan(None)
+    return pl.concat(means).join(table, ["cluster", "time"]).sort("cluster", "genes", "time")

@@ -1,0 +1,47 @@
+"""Small tests that several analyses share, and the correction for making many of them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chromview_core.arrays import Floats, Numbers
+
+ALPHA = 0.05
+
+
+def q_values(p_values: ArrayLike) -> Floats:
+    """Benjamini and Hochberg's, in the same shape. NaN stands for no test, and stays."""
+    from scipy.stats import false_discovery_control
+
+    q = np.array(p_values, float)
+    tested = ~np.isnan(q)
+    if tested.any():
+        q[tested] = false_discovery_control(q[tested])
+    return q
+
+
+def sign_flip_test(votes: Numbers) -> float:
+    """The exact two-sided p-value that these whole numbers, one per block, are symmetric about 0.
+
+    With votes of 1 and -1 alone it is the binomial test.
+    """
+    from scipy.stats import binom
+
+    sizes, counts = np.unique(np.abs(votes[votes != 0]).astype(int), return_counts=True)
+    chances = np.ones(1)  # Of each sum of the positive votes.
+    for size, count in zip(sizes, counts, strict=True):
+        spaced = np.zeros(size * count + 1)
+        spaced[::size] = binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = np.convolve(chances, spaced)
+    lesser = min(votes[votes > 0].sum(), -votes[votes < 0].sum())
+    return min(1.0, 2 * float(chances[: int(lesser) + 1].sum()))
+
+
+def rank_sum_test(one: Floats, other: Floats) -> float:
+    """Mann and Whitney's two-sided p-value; NaN if either sample is empty."""
+    from scipy.stats import mannwhitneyu
+
+    if len(one) == 0 or len(other) == 0:
+        return np.nan
+    if np.ptp(np.r_[one, other]) == 0:
+        return 1.0
+    return float(mannwhitneyu(one, other).pvalue)

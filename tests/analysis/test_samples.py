@@ -1,0 +1,113 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+from sklearn.decomposition import PCA
+
+from chromview_core.analysis import conditions, profiles, replicates
+from tests.analysis.made_up import assert_at_most_nominal, calls_of, wandering
+
+
+def test_a_replicate_agrees_on_the_dynamic_and_a_side():
+    def peaks(*later):
+        return calls_of([[10, s] for s, _ in later], [[20, e] for _, e in later]).peaks
+
+    pooled = peaks((10, 20), (10, 25), (10, 25), (10, 25), (5, 5))
+    one = peaks((10, 20), (5, 22), (5, 20), (10, 20), (9, 9))
+    counts = replicates.count_agreeing(pooled, [one, pooled])
+    assert counts.reshape(-1, 2).T.tolist() == [[2] * 5, [2, 2, 1, 1, 2]]
+
+
+def test_components_are_those_of_scikit_learn_whatever_the_depth():
+    totals = np.random.default_rng(0).gamma(2, 50, (6, 300))
+    scores, shares, _ = replicates.principal_components(totals * np.arange(1, 7)[:, None])
+    model = PCA(3)
+    expected = model.fit_transform(np.log2(totals / totals.sum(axis=1, keepdims=True) + 0.1 / 300))
+    assert np.abs(scores[:, :3]) == pytest.approx(np.abs(expected))
+    assert shares[:3] == pytest.approx(model.explained_variance_ratio_)
+
+
+def libraries(rng, starts, ends, count):
+    """Wide peaks are called with more noise."""
+    noise = (ends - starts) / 6000
+    return [
+        calls_of(starts - 200 * rng.poisson(noise), ends + 200 * rng.poisson(noise))
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("split", [(2, 2), (2, 1), (3, 3)])
+def test_replicates_labelled_as_conditions_do_not_differ(split):
+    rng = np.random.default_rng(1)
+    made = libraries(rng, *wandering(rng, 1000), sum(split))
+    table, _ = conditions.rank_differences(made[: split[0]], made[split[0] :], 200)
+    assert_at_most_nominal(table["p"])
+    assert table["q"].min() > 0.05
+
+
+def test_blocks_that_differ_come_first_and_need_replicates_for_a_p_value():
+    rng = np.random.default_rng(2)
+    starts, ends = wandering(rng, 1000)
+    wider = ends + 2000 * (np.arange(1000) < 80)[:, None] * [0, 1, 1]
+    first, second = libraries(rng, starts, ends, 2), libraries(rng, starts, wider, 2)
+    table, null = conditions.rank_differences(first, second, 200)
+    called = np.flatnonzero(table["q"].to_numpy() <= 0.05)
+    assert (called < 80).sum() > 70 and (called >= 80).mean() < 0.12
+    assert table["p"][0] == (1 + (null >= table["score"][0]).sum()) / 2001
+
+    def bases(calls):
+        return {(t, x) for t in range(3) for x in range(calls.starts[0, t], calls.ends[0, t])}
+
+    between = [len(bases(a) ^ bases(b)) for a in first for b in second]
+    assert table["between"][0] == np.mean(between)
+    alone, _ = conditions.rank_differences(first[:1], second[:1], 200)
+    assert alone["p"].null_count() == 1000
+    assert alone["score"][:80].mean() > 2 * alone["score"][80:].mean()
+
+
+def test_changes_of_cluster_are_tested_against_the_opposite_change():
+    clusters = np.repeat([[1, 1, 2, 3], [1, 2, 1, 3]], [50, 30, 4, 9], axis=1)
+    posteriors = np.where(np.arange(93) % 2, 0.99, 0.9) * np.ones((2, 1))
+    row = conditions.count_changes(clusters, posteriors, 3).row(1, named=True)
+    assert (row["regions"], row["sure"], row["reverse"]) == (30, 15, 4)
+    assert row["p"] == pytest.approx(stats.binomtest(30, 34).pvalue)
+
+
+def test_spearman_and_its_test_match_scipy():
+    rng = np.random.default_rng(3)
+    one, other = rng.integers(0, 9, (2, 90, 6)).astype(float)
+    rho = profiles.spearman_by_row(one, other)
+    assert rho == pytest.approx([stats.spearmanr(a, b)[0] for a, b in zip(one, other, strict=True)])
+    assert np.isnan(profiles.spearman_by_row(np.ones((1, 6)), other[:1])).all()
+    table = profiles.against_baseline(rho, np.repeat([1, 2, 3], 30), noise=3)
+    assert table["p"][0] == pytest.approx(stats.mannwhitneyu(rho[:30], rho[60:]).pvalue)
+    assert table["p"][2] is None
+
+
+def test_correlations_do_not_differ_by_signal_alone():
+    rng = np.random.default_rng(4)
+    clusters = np.repeat([1, 2], 150)
+    p_values = []
+    for _ in range(200):
+        rho = profiles.spearman_by_row(*rng.poisson(np.where(clusters == 1, 80, 4), (2, 4, 300)).mT)
+        known = ~np.isnan(rho)
+        p_values.append(profiles.against_baseline(rho[known], clusters[known], 2)["p"][0])
+    assert_at_most_nominal(p_values)
+
+
+def test_profiles_follow_the_papers_methods():
+    members = pl.DataFrame({"gene": ["a", "a", "b", "b", None, "c"], "cluster": [1, 1, 1, 2, 2, 2]})
+    assert profiles.in_one_cluster(members, "gene").rows() == [("a", 1), ("c", 2)]
+    fpkm = np.array([[0, np.nan], [3, np.nan], [15, np.nan]])
+    means = profiles.cluster_means(np.log2(fpkm + 1), np.ones(3, int))
+    assert means["value"].to_list() == pytest.approx([np.log2(stats.gmean(fpkm[:, 0] + 1))])
+    seen = np.array([[1, 1], [0, 1], [0, 1], [1, 1]], bool)
+    assert profiles.loop_shares(seen, np.array([1, 1, 1, 2]))["value"].to_list() == [50, 75, 50, 25]
+
+
+def test_linked_and_nearest_genes_are_compared_where_they_differ():
+    levels = np.random.default_rng(5).normal(size=(50, 1)) + (np.arange(50) < 20)[:, None]
+    pairs = pl.DataFrame({"cluster": 1, "linked": np.arange(30), "nearest": np.arange(20, 50)})
+    table = profiles.linked_against_nearest(pairs, levels)
+    assert table["value"].to_list() == pytest.approx([levels[:30].mean(), levels[20:].mean()])
+    assert table["p"][0] == pytest.approx(stats.mannwhitneyu(levels[:20, 0], levels[30:, 0]).pvalue)
