@@ -2,9 +2,9 @@
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 from chromview_core import limits
 from chromview_core.errors import InputError
@@ -38,7 +38,7 @@ def header_sizes(path: Path) -> dict[str, int]:
     container = alignment_format(path)
     if container == "BAM":
         with open_bytes(path) as stream:
-            return read_bam_header(stream, path)
+            return read_bam_header(stream.read, path)
     if container == "SAM":
         return _sam_sizes(path)
     if container == "CRAM":
@@ -72,11 +72,11 @@ def genome_from_headers(paths: Iterable[Path]) -> Genome | None:
     return genome
 
 
-def read_bam_header(stream: BinaryIO, path: Path) -> dict[str, int]:
-    """The chromosome lengths of inflated BAM, after which the stream is at its first record."""
+def read_bam_header(source: Callable[[int], bytes], path: Path) -> dict[str, int]:
+    """The chromosome lengths of inflated BAM, whose `source` is left at the first record."""
 
     def read(size: int) -> bytes:
-        data = stream.read(size)
+        data = source(size)
         if len(data) < size:
             raise InputError("the file is truncated within its header", path)
         return data

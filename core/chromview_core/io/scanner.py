@@ -153,7 +153,7 @@ def _scan(
                 if column:
                     at += _ONE
                 role, row, first, byte = plan[column, 0], plan[column, 1], at, data[at]
-                if role == START or role == END:
+                if role in (START, END):
                     number = 0
                     while _ZERO <= byte <= _NINE:
                         number = 10 * number + (byte - _ZERO)
