@@ -21,7 +21,9 @@ START_NAMES = ("start", "chromstart", "txstart", "startpos", "startposition", "b
 END_NAMES = ("end", "chromend", "txend", "endpos", "endposition", "stop", "peakend")
 
 _NO_RECORD = re.compile(NO_RECORD)
-_NUMBER = re.compile(r"[+\-−]?(\d[\d,.'\u00a0\u202f]*|\.\d+|\d{1,3}( \d{3})+(,\d+)?)([eE][+-]?\d+)?")
+_NUMBER = re.compile(
+    r"[+\-−]?(\d[\d,.'\u00a0\u202f]*|\.\d+|\d{1,3}( \d{3})+(,\d+)?)([eE][+-]?\d+)?"
+)
 _SPACED_NUMBERS = re.compile(r'\s"?\d[\d.e+]*"?\s+"?\d[\d.e+]*"?(\s|$)')
 _ID_HEADING = re.compile(r"(ensembl|entrez)?(gene|transcript|feature)?s?(id|name|symbol)?")
 _SAMPLE_ROWS = 40
@@ -104,7 +106,7 @@ def split_line(line: str, separator: str) -> Cells:
 
 
 def read_layout(path: Path) -> Layout:
-    return layout_of(read_head(path, _SAMPLE_ROWS)[0], path)
+    return layout_of(read_head(path, _SAMPLE_ROWS), path)
 
 
 def layout_of(head: Sequence[str], path: Path) -> Layout:
@@ -122,7 +124,9 @@ def layout_of(head: Sequence[str], path: Path) -> Layout:
     try:
         separator = _choose_separator([line for _, line in records] or comments[-1:])
         rows = [split_line(line, separator) for _, line in records]
-        commented = [split_line(line.lstrip("# "), separator) for line in comments if line[0] == "#"]
+        commented = [
+            split_line(line.lstrip("# "), separator) for line in comments if line[0] == "#"
+        ]
     except csv.Error as error:
         raise InputError(f"the file does not split into columns ({error})", path) from error
     first = _first_record(rows)

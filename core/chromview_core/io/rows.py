@@ -16,7 +16,7 @@ _POINT_GROUPS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 
 @dataclass(frozen=True)
 class Rows:
-    """Records as text: `cells` has `line`, and a column named by each index that was asked for."""
+    """Records: `cells` has `line`, its whole `text`, and a column named by each index asked for."""
 
     layout: Layout
     cells: pl.DataFrame
@@ -147,7 +147,7 @@ def split_chunk(chunk: Chunk, layout: Layout, columns: Sequence[int | None] | No
     cells = parts.select(
         pl.nth(column).str.strip_chars(PADDING).replace("", None).alias(str(column))
         for column in wanted
-    ).with_columns(lines["line"])
+    ).with_columns(lines["line"], lines["text"])
     # Files joined with `cat` repeat their header.
     headings = [
         pl.col(str(column)).eq_missing(layout.header[column])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BufferedReader, BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -70,17 +71,15 @@ def read_lines(path: Path) -> Iterator[str]:
         yield from _lines_of(chunk)
 
 
-def read_head(path: Path, count: int) -> tuple[list[str], float]:
-    """The first lines, through about `count` that are no comments, and their share of the file."""
+def read_head(path: Path, count: int) -> list[str]:
+    """The first lines: all those of a header of comments, and at least about `count` more."""
     lines: list[str] = []
-    fraction = 1.0
-    for index, chunk in enumerate(read_chunks(path, _HEAD_BYTES)):
+    for chunk in islice(read_chunks(path, _HEAD_BYTES), _HEAD_CHUNKS):
         lines += _lines_of(chunk)
-        fraction = chunk.fraction
-        count -= chunk.data.count(b"\n") - chunk.data.count(b"\n#")
-        if count <= 0 or index >= _HEAD_CHUNKS:
+        count -= chunk.data.count(b"\n") - chunk.data.count(b"\n#") - 1
+        if count <= 0:
             break
-    return lines, fraction
+    return lines
 
 
 def _lines_of(chunk: Chunk) -> list[str]:

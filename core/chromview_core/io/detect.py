@@ -1,0 +1,253 @@
+"""Telling what a file holds from its first bytes and lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from chromview_core.design import Kind
+from chromview_core.errors import InputError
+from chromview_core.io import dialects
+from chromview_core.io.layout import Layout, is_number, is_record, layout_of, split_line
+from chromview_core.io.text import open_bytes, read_head
+
+SIZES = "chromosome sizes"
+ORDER_LIST = "ChromTime list"
+
+
+@dataclass(frozen=True)
+class Detected:
+    kind: Kind
+    format: str
+    note: str = ""  # Says why, where the content left a choice.
+
+
+_MAGIC: dict[bytes, Detected] = {
+    b"BAM\x01": Detected("reads", "BAM"),
+    b"CRAM": Detected("reads", "CRAM"),
+    b"\x26\xfc\x8f\x88": Detected("signal", "bigWig"),
+    b"\x88\x8f\xfc\x26": Detected("signal", "bigWig"),
+    b"\xeb\xf2\x89\x87": Detected("peaks", "bigBed"),
+    b"\x87\x89\xf2\xeb": Detected("peaks", "bigBed"),
+    b"\x43\x27\x41\x1a": Detected("sequence", "2bit"),
+    b"\x1a\x41\x27\x43": Detected("sequence", "2bit"),
+    b"HIC\0": Detected("contacts", "Juicer .hic"),
+    b"\x89HDF": Detected("contacts", "cooler"),
+}
+_INDEXES = (b"BAI\x01", b"TBI\x01", b"CSI\x01")
+_NOT_READ = {
+    r"##fileformat=VCF": "this is a VCF file of variants, which chromview does not read",
+    r"## pairs format": "this lists Hi-C read pairs; give called loops, or a .cool or .hic matrix",
+    r"@.*\n[ACGTNacgtn.]+\n\+": "these are unaligned reads (FASTQ); align them first",
+    r"(?i)\s*<(!doctype|html|\?xml)": "this is a web page or XML, not data; was the download cut?",
+    r"version https://git-lfs": "this is a Git LFS pointer; fetch the data with `git lfs pull`",
+    r"%%MatrixMarket": "this is a Matrix Market file, which chromview does not read",
+}
+_SUFFIXES: dict[Kind, str] = {
+    "reads": "bam cram sam tagalign",
+    "signal": "bw bigwig bg bdg bedgraph wig",
+    "peaks": "narrowpeak broadpeak gappedpeak bb bigbed",
+    "genes": "gtf gff gff3",
+    "contacts": "cool mcool hic",
+    "motifs": "jaspar meme motif motifs pfm",
+    "sequence": "fa fasta fna 2bit",
+    "genesets": "gmt",
+}
+_FILE_NAME = re.compile(r"(?i).+\.(bed|bam|sam|cram|tagalign|bedpe|tsv|txt|bw|bigwig|gz|bdg|bg)")
+_SAM_RECORD = re.compile(r"[^\t]+\t\d+\t[^\t]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
+_PEAK_WORDS = re.compile(
+    r"peak|summit|blacklist|exclu|region|island|enhancer|promoter|(?<![a-z])sites?(?![a-z])"
+    r"|motif|domain|bound|consensus|ccre"
+)
+_READ_WORDS = re.compile(r"frag|(?<![a-z])reads?(?![a-z])|tagalign|\.bedpe|input|dedup|nodup")
+_GENE_WORDS = re.compile(r"(?<![a-z])genes?(?![a-z])|refseq|refgene|gencode|transcript|tss")
+_SHAPE_RECORDS = 2000
+_MOST_PEAKS_BYTES = 30_000_000
+
+
+def detect(path: Path) -> Detected:
+    """Reads only the head. Raises `InputError` for a file that is nothing chromview reads."""
+    with open_bytes(path) as stream:
+        magic = stream.read(4)
+    if magic in _MAGIC:
+        return _MAGIC[magic]
+    if magic in _INDEXES or path.suffix == ".crai":
+        raise InputError("this is an index; give the file that it belongs to", path)
+    head = read_head(path, 40)
+    found = _by_markers(head, path) or _by_columns(layout_of(head, path), head)
+    if found is None:
+        line = next((number for number, text in enumerate(head, 1) if is_record(text)), None)
+        if line is None:
+            raise InputError("the file has no records", path)
+        cause = f"{head[line - 1][:60]!r} starts no format that chromview reads"
+        raise InputError(cause, path, line)
+    return found
+
+
+def kind_by_name(path: Path) -> Kind | None:
+    """What the suffix alone tells, for a file that is not there to be looked at."""
+    suffix = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return next((kind for kind, known in _SUFFIXES.items() if suffix in known.split()), None)
+
+
+def _by_markers(head: Sequence[str], path: Path) -> Detected | None:
+    lines = [line for line in head[:400] if line.strip()]
+    text = "\n".join(lines[:60])
+    for pattern, cause in _NOT_READ.items():
+        if re.match(pattern, text):
+            raise InputError(cause, path)
+    if re.match(r"@(HD|SQ|RG|PG|CO)\t", text) or _SAM_RECORD.match(text):
+        return Detected("reads", "SAM")
+    if re.search(r'(?m)^[\s"]*(fixed|variable)Step\s', text):
+        return Detected("signal", "wig")
+    if motifs := dialects.motif_format(lines):
+        return Detected("motifs", motifs)
+    if re.match(r"\s*>.*\n\s*[A-Za-z*-]+\s*(\n|$)", text):
+        return Detected("sequence", "FASTA")
+    if dialects.sheet_header(head[:60]):
+        return Detected("sheet", "sample sheet")
+    records = [line for line in lines[:40] if is_record(line)]
+    named = [dialects.listed_files(line, path.parent) for line in records]
+    if named and all(
+        len(names) in (1, 2) and (_FILE_NAME.fullmatch(names[0]) or _exists(path.parent, names[0]))
+        for names in named
+    ):
+        return Detected("sheet", ORDER_LIST)
+    return Detected("genesets", "GMT") if kind_by_name(path) == "genesets" else None
+
+
+def _exists(folder: Path, name: str) -> bool:
+    return len(name) < 200 and "\0" not in name and (folder / name).is_file()
+
+
+def _by_columns(layout: Layout, head: Sequence[str]) -> Detected | None:
+    if dialects.is_gff(layout):
+        return Detected("genes", dialects.gff_format(layout))
+    if loops := dialects.loop_columns(layout):
+        if dialects.is_read_pairs(layout, loops):
+            return Detected("reads", "BEDPE read pairs", "the two ends are mates, not loop anchors")
+        return Detected("loops", loops.format)
+    if expression := dialects.quantifier(layout):
+        return Detected("expression", expression)
+    if genes := dialects.gene_table_columns(layout):
+        return Detected("genes", genes.format)
+    if dialects.is_feature_table(layout):
+        return Detected("table", "table of marks over time")
+    if not layout.rows and not layout.header:
+        return None
+    if dialects.is_sizes(layout):
+        return Detected("table", SIZES, "give it as the genome")
+    if (columns := dialects.peak_columns(layout)) and dialects.starts_with_places(layout, columns):
+        return _intervals(layout, columns)
+    if (table := dialects.expression_columns(layout)).samples:
+        return Detected("expression", table.format)
+    return _gene_sets(layout, head)
+
+
+def _gene_sets(layout: Layout, head: Sequence[str]) -> Detected | None:
+    rows = [split_line(line, layout.separator) for line in head[:40] if is_record(line)]
+    if rows and all(len(row) == 1 and len(row[0]) < 40 for row in rows[1:] or rows):
+        return Detected("genesets", "gene list")
+    is_ragged = len({len(row) for row in rows}) > 1 and all(len(row) > 2 for row in rows)
+    if layout.separator == "\t" and is_ragged and not any(is_number(row[1]) for row in rows):
+        return Detected("genesets", "GMT")
+    return None
+
+
+def _intervals(layout: Layout, columns: dialects.PeakColumns) -> Detected:
+    """The formats that start with chromosome, start and end."""
+    name, first = layout.path.name.lower(), columns.end + 1
+    extra = max(map(len, layout.rows), default=layout.width) - first
+    if columns.format != "BED":
+        return Detected("peaks", columns.format)
+    if extra >= 9 and layout.holds(first + 7, r"(\d+,)*\d+,?") and layout.holds_numbers(first + 6):
+        return Detected("peaks" if _PEAK_WORDS.search(name) else "genes", "BED12")
+    if extra in (1, 2, 3) and layout.holds(first, r"(.*[#_:])?[ACGTN]{8,}([-_+].*)?"):
+        is_tag = extra == 3 and layout.holds(first + 1, "1000")
+        return Detected("reads", "tagAlign" if is_tag else "10x fragments")
+    if extra == 3 and layout.holds(first, "N") and layout.holds(first + 2, "[+-]"):
+        return Detected("reads", "tagAlign")
+    if extra == 1 and _is_bedgraph(layout, first):
+        return Detected("signal", "bedGraph")
+    return _by_shape(layout, columns, extra) if layout.rows else Detected("peaks", "BED")
+
+
+def _is_bedgraph(layout: Layout, column: int) -> bool:
+    if kind_by_name(layout.path) == "signal" or "type=bedgraph" in str(layout.comments).lower():
+        return True
+    values = [cell for cell in layout.cells(column) if cell.lower() not in ("na", "nan")]
+    is_serial = len(values) > 2 and values == [str(row + 1) for row in range(len(values))]
+    if is_serial or 2 * sum(map(is_number, values)) < len(values):
+        return False
+    touching = sum(
+        end == start
+        for end, start in zip(layout.cells(column - 1), layout.cells(column - 2)[1:], strict=False)
+    )
+    return 4 * touching > len(values) or not _PEAK_WORDS.search(layout.path.name.lower())
+
+
+def _by_shape(layout: Layout, columns: dialects.PeakColumns, extra: int) -> Detected:
+    """Reads, genes and peaks share their columns, but not their lengths and overlaps."""
+    name = layout.path.name.lower()
+    stranded = columns.strand is not None and layout.holds(columns.strand, "[+-]")
+    spans = _spans(columns, layout.rows)
+    widths = sorted(end - start for _, start, end in spans) or [0]
+    median = widths[len(widths) // 2]
+    peaks_named = _PEAK_WORDS.search(name)
+    reads = "BED reads" if stranded else "BED fragments"
+    if stranded and not peaks_named and 20 <= widths[0] == median <= 160 and len(spans) > 30:
+        return Detected("reads", reads)
+    if stranded and extra > 1 and columns.name is not None:
+        is_labelled = not layout.holds(columns.name, r"(?i)\.?|\d+|.*peak.*")
+        if _GENE_WORDS.search(name) and not peaks_named:
+            return Detected("genes", "BED6")
+        if is_labelled and median > 1000 and not peaks_named:
+            return Detected("genes", "BED6", "taken for genes: long, named and stranded")
+    why = "its name says so" if peaks_named else _why_peaks(layout, columns, stranded, median)
+    if why:
+        return Detected("peaks", "BED", f"taken for peaks, not reads: {why}")
+    why = (
+        "its name says so" if _READ_WORDS.search(name) else "they are short, and overlap or abound"
+    )
+    return Detected("reads", reads, "" if stranded else f"taken for fragments, not peaks: {why}")
+
+
+def _why_peaks(layout: Layout, columns: dialects.PeakColumns, stranded: bool, median: int) -> str:
+    """The evidence against reads or fragments, or "" if there is none."""
+    if median > 1000:
+        return "they are too long for fragments"
+    if columns.name is not None and layout.holds(columns.name, r"(?i).*(peak|region|enh).*"):
+        return "they are named so"
+    if _READ_WORDS.search(layout.path.name.lower()):
+        return ""
+    lines = read_head(layout.path, _SHAPE_RECORDS)[layout.first_line - 1 :][:_SHAPE_RECORDS]
+    rows = [split_line(line, layout.separator) for line in lines if is_record(line)]
+    spans = sorted(_spans(columns, rows))
+    widths = sorted(end - start for _, start, end in spans) or [0]
+    if widths[len(widths) * 95 // 100] > 1000:
+        return "many are too long for fragments"
+    if stranded and 20 <= median <= 160 and 4 * widths.count(median) > len(widths):
+        return ""
+    overlaps = sum(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(spans))
+    packing = 4 if layout.path.name.endswith("gz") else 1
+    if 20 * overlaps > len(spans) or layout.path.stat().st_size * packing > _MOST_PEAKS_BYTES:
+        return ""
+    return "they hardly overlap"
+
+
+def _spans(
+    columns: dialects.PeakColumns, rows: Sequence[Sequence[str]]
+) -> list[tuple[str, int, int]]:
+    places = (row for row in rows if len(row) > max(columns.chrom, columns.start, columns.end))
+    read = (
+        (
+            row[columns.chrom],
+            dialects.position(row[columns.start]),
+            dialects.position(row[columns.end]),
+        )
+        for row in places
+    )
+    return [
+        (chrom, start, end) for chrom, start, end in read if start is not None and end is not None
+    ]

@@ -1,0 +1,96 @@
+"""What the readers of intervals share, from checked coordinates to the file's report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from chromview_core import limits
+from chromview_core.design import Kind
+from chromview_core.genome import Genome
+from chromview_core.io.dialects import Place
+from chromview_core.io.placement import OFF_GENOME, PAST_END, Placement, require_same_assembly
+from chromview_core.io.report import FileReport
+from chromview_core.io.rows import Rows
+
+_COORDINATES = ("chrom", "start", "end", "chrom2", "start2", "end2")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A file's records as written, with the `line` of each, and what was left out on the way."""
+
+    table: pl.DataFrame
+    format: str
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    sizes: Mapping[str, int] = field(default_factory=dict)  # Lengths that the file declares.
+    matched: float | None = None
+
+    def keep(self, kept: pl.Expr, reason: str) -> "Parsed":
+        table = self.table.filter(kept)
+        lost = self.table.height - table.height
+        dropped = (
+            {**self.dropped, reason: self.dropped.get(reason, 0) + lost} if lost else self.dropped
+        )
+        return replace(self, table=table, dropped=dropped)
+
+    def noting(self, note: str) -> "Parsed":
+        return replace(self, notes=(*self.notes, note))
+
+    def finish(self, kind: Kind) -> tuple[pl.DataFrame, FileReport]:
+        table = self.table.drop("line", strict=False)
+        places = [name for name in _COORDINATES if name in table.columns]
+        first = table.select(places).row(0, named=True) if places and table.height else None
+        return table, FileReport(
+            kind, self.format, table.height, dict(self.dropped), first, self.matched, self.notes
+        )
+
+
+def read_places(rows: Rows, columns: Place, one_based: bool = False) -> pl.DataFrame:
+    """`chrom`, `start`, `end` and `line`: 0-based, half-open and checked."""
+    chrom = rows.required(columns[0], "chromosome")
+    start = rows.integers(columns[1], "start") - int(one_based)
+    end = rows.integers(columns[2], "end")
+    low = "is below 1, where this format starts" if one_based else "is negative"
+    rows.refuse(start < 0, f"the start {{}} {low}", columns[1])
+    rows.refuse(end < start, "the end {} is before the start", columns[2])
+    cause = f"the end {{}} is more than the limit of {limits.CHROMOSOME_LENGTH:,}"
+    rows.refuse(end > limits.CHROMOSOME_LENGTH, cause, columns[2])
+    return pl.DataFrame({"chrom": chrom, "start": start, "end": end, "line": rows.cells["line"]})
+
+
+def read_strands(rows: Rows, column: int | None) -> pl.Series:
+    """`+`, `-`, or `.` for none."""
+    signs = {"+": "+", "1": "+", "+1": "+", "-": "-", "−": "-", "–": "-", "-1": "-"}
+    return (
+        rows.text(column).replace_strict(signs, default=".", return_dtype=pl.String).fill_null(".")
+    )
+
+
+def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Parsed:
+    """Rename chromosomes to the genome's, drop the others, and refuse another assembly."""
+    if genome is None or parsed.table.is_empty():
+        return parsed
+    if parsed.sizes:
+        require_same_assembly(parsed.sizes, genome, path)
+    sides = [side for side in ("", "2") if f"chrom{side}" in parsed.table.columns]
+    placement = Placement(path, genome)
+    for side in sides:
+        chrom, start, end = (parsed.table[name + side] for name in _COORDINATES[:3])
+        indices = {name: placement.index(name) for name in chrom.unique(maintain_order=True)}
+        placement.keep(chrom.replace_strict(indices).to_numpy(), start.to_numpy(), end.to_numpy())
+        names = {name: genome.resolve(name) for name in indices}
+        renamed = parsed.table.with_columns(chrom.replace_strict(names, return_dtype=pl.String))
+        parsed = replace(parsed, table=renamed)
+    parsed = replace(parsed, matched=placement.report(kind).matched)
+    parsed = parsed.keep(pl.all_horizontal(pl.col("^chrom2?$").is_not_null()), OFF_GENOME)
+    for side in sides:
+        length = pl.col(f"chrom{side}").replace_strict(dict(genome.sizes), return_dtype=pl.Int64)
+        parsed = parsed.keep(pl.col(f"start{side}") < length, PAST_END)
+        clipped = parsed.table.with_columns(pl.min_horizontal(f"end{side}", length))
+        parsed = replace(parsed, table=clipped)
+    if PAST_END in parsed.dropped:
+        return parsed.noting(f"some records lie {PAST_END}; is the file from {genome.name}?")
+    return parsed

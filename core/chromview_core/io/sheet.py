@@ -1,0 +1,363 @@
+"""Sample sheets, in chromview's columns or DiffBind's, and ChromTime's list of files."""
+
+import csv
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
+
+from chromview_core.assays import is_blacklist, is_control
+from chromview_core.design import KINDS, Design, Kind, Sample
+from chromview_core.errors import InputError
+from chromview_core.io.detect import ORDER_LIST, detect, kind_by_name
+from chromview_core.io.dialects import FILE_HEADINGS, listed_files, sheet_header
+from chromview_core.io.layout import PADDING, is_record, plain_name
+from chromview_core.io.text import read_head, read_lines
+from chromview_core.lineage import _read_time
+
+_HEADINGS = {
+    "file": FILE_HEADINGS,
+    "kind": ("kind",),
+    "assay": ("assay", "mark", "histonemark", "antibody", "factor", "target"),
+    "time": ("time", "timepoint", "timepoints", "stage", "day"),
+    "parent": ("parent",),
+    "replicate": ("replicate", "rep", "replicates"),
+    "condition": ("condition", "genotype"),
+    "control": ("control", "controlfile", "bamcontrol", "input", "inputfile"),
+    "scale": ("scale", "scalefactor", "scalingfactor"),
+    "total_reads": ("totalreads", "readtotal", "librarysize", "mappedreads"),
+    "column": ("column",),
+    "include": ("include",),
+}
+_OTHER_HEADINGS = {
+    "sample": ("sample", "sampleid", "samplename", "id", "name"),
+    "genome": ("genome", "assembly"),
+    "peaks": ("peaks",),
+    "treatment": ("treatment",),
+    "tissue": ("tissue",),
+}
+_ANNOTATION_KINDS: dict[str, Kind] = {"genes": "genes", "sequence": "sequence", "motifs": "motifs"}
+_BLANK = ("NA", "N/A", "#N/A", "<NA>")
+_NONE = ("", "-", ".", "none", "no", "na", "nan", "null")
+_FORMULA = re.compile(r"'*[=+\-@]")
+_GENOME_LINE = re.compile(r'[\s"]*#\s*genome\s*[=:]\s*([^\t,;"]+)', re.IGNORECASE)
+
+Cells = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    design: Design
+    genome: str | None = None  # An assembly's name, or the path of a sizes file.
+    is_list: bool = False  # ChromTime's list, which names neither assays nor times.
+    notes: tuple[str, ...] = ()  # Every guess that was made.
+
+
+def read_sheet(path: Path) -> Sheet:
+    path = _locate(str(path), Path.cwd())
+    header = sheet_header(read_head(path, 60)[:60])
+    if header is None and not _is_list(path):
+        cause = "this is not a sample sheet: no column is headed `file`, nor is it a list of files"
+        raise InputError(cause, path)
+    lines = list(read_lines(path))
+    stated = next(filter(None, map(_GENOME_LINE.match, lines)), None)
+    sheet = _read_list(lines, path) if header is None else _read_table(lines, *header, path)
+    if not len(sheet.design):
+        raise InputError("the sheet names no files", path)
+    genome = stated[1].strip() if stated else sheet.genome
+    if genome and (beside := _locate(genome, path.parent)).is_file():
+        genome = str(beside)
+    return replace(sheet, genome=genome)
+
+
+def write_sheet(design: Design, path: Path) -> None:
+    """CSV or, by its suffix, TSV. Files in the sheet's folder or below are named relative to it."""
+    if path.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError("sample sheets are written as CSV or TSV, which Excel opens too", path)
+    folder = _locate(str(path), Path.cwd()).parent
+    has_controls = any(is_control(sample.assay) for sample in design)
+    rows = [_as_cells(sample, folder, has_controls) for sample in design]
+    always = ("file", "assay", "time")
+    used = [name for name in _HEADINGS if name in always or any(row[name] for row in rows)]
+    with path.open("w", newline="", encoding="utf-8-sig") as file:
+        separator = "\t" if path.suffix.lower() in (".tsv", ".txt") else ","
+        writer = csv.DictWriter(file, used, extrasaction="ignore", delimiter=separator)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def _as_cells(sample: Sample, folder: Path, has_controls: bool) -> Cells:
+    cells = {}
+    for name in _HEADINGS:
+        value = getattr(sample, name)
+        if isinstance(value, Path):
+            value = value.relative_to(folder) if value.is_relative_to(folder) else value
+        text = "" if value is None else str(value)
+        # The apostrophe keeps a spreadsheet from running it, and the reader from skipping it.
+        is_risky = _FORMULA.match(text) or text.lstrip("'") in _BLANK or text.lstrip("'")[:1] == "#"
+        cells[name] = f"'{text}" if is_risky else text
+    cells["include"] = "" if sample.include else "no"
+    if has_controls and sample.control is None and _takes_control(sample):
+        cells["control"] = "none"
+    return cells
+
+
+def _is_list(path: Path) -> bool:
+    try:
+        return detect(path).format == ORDER_LIST
+    except InputError:
+        return False
+
+
+def _locate(name: str, folder: Path) -> Path:
+    """Windows' backslashes separate folders, unless a file really has that name."""
+    literal = folder / os.path.expanduser(name)  # noqa: PTH111 (Path's raises for `~draft.bed`)
+    if "\\" in name and not os.path.lexists(literal):
+        name = name.replace("\\", "/")
+        drive = re.match(r"([A-Za-z]):/", name)
+        # WSL mounts drives under /mnt; a sheet that was moved with its files has them beside it.
+        literal = Path("/mnt", drive[1].lower(), name[3:]) if drive else folder / name
+        if drive and not os.path.lexists(literal) and os.path.lexists(folder / literal.name):
+            literal = folder / literal.name
+    if ".." in literal.parts:
+        return literal.parent.resolve() / literal.name
+    return literal
+
+
+def _read_list(lines: Sequence[str], path: Path) -> Sheet:
+    samples: list[Sample] = []
+    for number, line in enumerate(lines, 1):
+        if not is_record(line):
+            continue
+        file, *controls = (_locate(name, path.parent) for name in listed_files(line, path.parent))
+        if len(controls) > 1:
+            raise InputError("a line holds reads and at most one control", path, number)
+        kind: Kind = "signal" if kind_by_name(file) == "signal" else "reads"
+        time = f"T{len(samples) + 1}"
+        samples.append(Sample(file, kind, time=time, control=controls[0] if controls else None))
+    return Sheet(Design(tuple(samples)), is_list=True)
+
+
+def _read_table(lines: Sequence[str], header: int, separator: str, path: Path) -> Sheet:
+    notes: list[str] = []
+    rows = _read_cells(lines, header, separator, path, notes)
+    _adopt_diffbind(list(rows.values()), notes)
+    for column in ("assay", "time"):
+        _unify_case(list(rows.values()), column, notes)
+    by_name = {row["sample"]: row["file"] for row in rows.values() if row.get("sample")}
+    samples: list[Sample] = []
+    open_to_control = []
+    for line, row in rows.items():
+        row["control"] = by_name.get(row.get("control", ""), row.get("control", ""))
+        try:
+            made = _as_samples(row, path.parent, notes)
+        except InputError as error:
+            if error.path is not None:
+                raise
+            raise InputError(error.cause, path, line) from None
+        samples += made
+        open_to_control += [not row["control"]] * len(made)
+    samples = attach_controls(samples, open_to_control, notes)
+    genome = next((row["genome"] for row in rows.values() if row.get("genome")), None)
+    return Sheet(Design(tuple(samples)), genome, notes=tuple(dict.fromkeys(notes)))
+
+
+def _read_cells(
+    lines: Sequence[str], header: int, separator: str, path: Path, notes: list[str]
+) -> dict[int, Cells]:
+    """Each row's cells by column, keyed by its line."""
+    body = (line.rstrip(" ") + "\n" for line in lines[header:])
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
+    try:
+        headings = [heading.strip(PADDING) for heading in next(reader)]
+        table = {header + reader.line_num: row for row in reader}
+    except csv.Error as error:
+        raise InputError(f"the sheet does not split into cells ({error})", path) from error
+    columns = _find_columns(headings, path, header + 1, notes)
+    table = {line: row for line, row in table.items() if is_record(separator.join(row))}
+    # R's write.table numbers the rows, without a heading for the numbers.
+    numbered = all(len(row) == len(headings) + 1 and row[0].isdigit() for row in table.values())
+    rows = {}
+    for line, cells in table.items():
+        cells = [cell.strip(PADDING + "\n") for cell in cells[numbered:]]
+        if cells == headings:
+            continue
+        if any(cells[len(headings) :]):
+            cause = f"the row has more cells than the header; quote text that holds {separator!r}"
+            raise InputError(cause, path, line)
+        row = {name: _as_text(cells[at]) for name, at in columns.items() if at < len(cells)}
+        used = "".join(row.get(name, "") for name in _HEADINGS)
+        if "\ufffd" in used:
+            raise InputError("the row is not UTF-8 text; save the sheet as CSV UTF-8", path, line)
+        if "\n" in used:
+            raise InputError("a cell runs over several lines; is a quote left open?", path, line)
+        if any(row.values()):
+            rows[line] = {"file": "", **row}
+    return rows
+
+
+def _find_columns(headings: list[str], path: Path, line: int, notes: list[str]) -> dict[str, int]:
+    names = [plain_name(re.sub(r"\(.*\)", "", heading)) for heading in headings]
+    columns = {}
+    for column, known in (_HEADINGS | _OTHER_HEADINGS).items():
+        if name := next((name for name in known if name in names), None):
+            if names.count(name) > 1:
+                raise InputError(f"two columns are headed `{name}`", path, line)
+            columns[column] = names.index(name)
+    if unused := [name for at, name in enumerate(headings) if name and at not in columns.values()]:
+        notes.append(f"columns not used: {', '.join(unused)}")
+    return columns
+
+
+def _as_text(cell: str) -> str:
+    if cell in _BLANK:
+        return ""
+    bare = cell.lstrip("'")
+    is_escaped = cell.startswith("'") and (
+        _FORMULA.match(cell) or bare in _BLANK or bare[:1] == "#"
+    )
+    return cell[1:] if is_escaped else cell
+
+
+def _adopt_diffbind(rows: Sequence[Cells], notes: list[str]) -> None:
+    """DiffBind has no column for time, and three that may set samples apart."""
+    groups = ("condition", "treatment", "tissue")
+    labels = {name: {row.get(name, "") for row in rows} - {""} for name in groups}
+    varying = [name for name in groups if len(labels[name]) > 1]
+    if not any("treatment" in row or "tissue" in row or "peaks" in row for row in rows):
+        return
+    if varying and not any("time" in row for row in rows):
+        timed = [name for name in varying if all(map(_read_time, labels[name]))]
+        source = (timed or varying)[0]
+        varying.remove(source)
+        notes.append(f"the time points are taken from the column {source.title()}")
+        for row in rows:
+            row["time"] = row.pop(source, "")
+    if set(varying) - {"condition"}:
+        notes.append(f"the conditions are taken from {' and '.join(map(str.title, varying))}")
+        for row in rows:
+            row["condition"] = " ".join(filter(None, (row.get(name) for name in varying)))
+
+
+def _unify_case(rows: Sequence[Cells], column: str, notes: list[str]) -> None:
+    spellings: dict[str, str] = {}
+    for row in rows:
+        for name in (column, "parent") if column == "time" else (column,):
+            label = row.get(name, "")
+            row[name] = spellings.setdefault(label.casefold(), label)
+            if row[name] != label:
+                notes.append(f"the {column} {label} is taken for {row[name]}")
+
+
+def _as_samples(row: Cells, folder: Path, notes: list[str]) -> list[Sample]:
+    if not row["file"]:
+        raise InputError("the row names no file")
+    file = _locate(row["file"], folder)
+    control = None if row["control"].lower() in _NONE else _locate(row["control"], folder)
+    total = _positive(row, "total_reads")
+    sample = Sample(
+        file,
+        _kind(file, row, control is not None, notes),
+        row["assay"],
+        row["time"],
+        "" if row["parent"].lower() in _NONE else row["parent"],
+        row.get("replicate", ""),
+        row.get("condition", ""),
+        control,
+        _positive(row, "scale"),
+        None if total is None else round(total),
+        row.get("column", ""),
+        _is_included(row.get("include", "")),
+    )
+    if row.get("peaks"):
+        peaks = _locate(row["peaks"], folder)
+        return [sample, replace(sample, file=peaks, kind="peaks", control=None, scale=None)]
+    return [sample]
+
+
+def _kind(file: Path, row: Cells, has_control: bool, notes: list[str]) -> Kind:
+    if stated := row.get("kind", "").lower():
+        if stated not in KINDS:
+            raise InputError(f"the kind {stated!r} is none of {', '.join(KINDS)}")
+        return cast(Kind, stated)
+    assay = row["assay"]
+    if implied := "peaks" if is_blacklist(assay) else _ANNOTATION_KINDS.get(plain_name(assay)):
+        return implied
+    expects_reads = has_control or is_control(assay)
+    if not os.path.lexists(file):
+        if kind := kind_by_name(file):
+            return kind
+        if expects_reads:
+            return "reads"
+        raise InputError(f"there is no file {file}")
+    found = detect(file)
+    if found.note and found.kind == "peaks" and expects_reads:
+        notes.append(f"{file.name}: taken for reads, since it has or is a control")
+        return "reads"
+    if found.note:
+        notes.append(f"{file.name}: {found.note}; the column `kind` overrides this")
+    return found.kind
+
+
+def _positive(row: Cells, column: str) -> float | None:
+    cell = row.get(column, "")
+    if cell.lower() in _NONE:
+        return None
+    text = re.sub(r"[\s']", "", cell)
+    if column == "total_reads" and re.fullmatch(r"\d{1,3}([.,]\d{3})+", text):
+        text = re.sub("[.,]", "", text)
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise InputError(f"the {column} {cell!r} is not a positive number")
+    return value
+
+
+def _is_included(cell: str) -> bool:
+    if cell.lower() in ("", "yes", "y", "true", "t", "1", "x"):
+        return True
+    if cell.lower() in ("no", "n", "false", "f", "0"):
+        return False
+    raise InputError(f"`include` is yes or no, not {cell!r}")
+
+
+def _takes_control(sample: Sample) -> bool:
+    return sample.kind in ("reads", "signal") and not is_control(sample.assay)
+
+
+def attach_controls(
+    samples: Sequence[Sample], is_open: Sequence[bool], notes: list[str]
+) -> list[Sample]:
+    """Give each open sample the control row that shares its time, condition and replicate.
+
+    A control without a time or a condition serves every one.
+    """
+    controls = [row for row in samples if is_control(row.assay) and row.include]
+    uses = dict.fromkeys((row.file for row in controls), 0)
+    attached = []
+    for sample, wanted in zip(samples, is_open, strict=True):
+        fitting = [
+            row
+            for row in controls
+            if row.kind == sample.kind
+            and row.time in ("", sample.time)
+            and row.condition in ("", sample.condition)
+        ]
+        if wanted and fitting and _takes_control(sample):
+            ranks = [
+                (not row.time, not row.condition, row.replicate != sample.replicate, uses[row.file])
+                for row in fitting
+            ]
+            sample = replace(sample, control=fitting[ranks.index(min(ranks))].file)
+        if sample.control in uses:
+            uses[sample.control] += 1
+        attached.append(sample)
+    notes += [
+        f"{file.name}: no sample has this control" for file, count in uses.items() if not count
+    ]
+    return attached
