@@ -1,0 +1,69 @@
+"""From maxima to features: normalisation, the signal filter and fold changes along the lineage.
+
+Signal has the shape (conditions, regions, marks, times).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chromview_core.arrays import Bools, Floats, Ints
+from chromview_core.errors import InputError
+from chromview_core.lineage import Lineage
+
+
+def quantile_normalize(columns: Floats) -> Floats:
+    """As limma's `normalizeQuantiles`: tied values take the target's value at their mean rank."""
+    target = np.sort(columns, axis=0).mean(axis=1)
+    normalized = np.empty(columns.shape)
+    for number, column in enumerate(columns.T):
+        _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+        ranks = np.cumsum(counts) - (counts + 1) / 2
+        normalized[:, number] = np.interp(ranks, np.arange(len(target)), target)[which]
+    return normalized
+
+
+def normalize(signal: Floats, by_quantile: Sequence[bool]) -> Floats:
+    """Give some marks one distribution at all times and in all conditions."""
+    normalized = signal.copy()
+    conditions, regions, _, times = signal.shape
+    for mark in np.flatnonzero(by_quantile):
+        columns = quantile_normalize(np.hstack(list(signal[:, :, mark])))
+        normalized[:, :, mark] = columns.reshape(regions, conditions, times).swapaxes(0, 1)
+    return normalized
+
+
+def has_signal(signal: Floats) -> Bools:
+    """Whether each region reaches the mean of any mark, at any time and in any condition."""
+    means = signal.mean(axis=(0, 1, 3))
+    # The allowance keeps rounding from deciding about a region that lies exactly at the mean.
+    return np.asarray((signal.max(axis=(0, 3)) >= means - 1e-9 * np.abs(means)).any(axis=1))
+
+
+def fold_changes(signal: Floats, lineage: Lineage, log_scale: bool) -> Floats:
+    """log2((child + 1) / (parent + 1)) along each edge, which takes the place of the last axis."""
+    levels = signal if log_scale else np.log2(signal + 1)
+    return np.asarray(levels[..., 1:] - levels[..., list(lineage.parents[1:])])
+
+
+def feature_parents(lineage: Lineage, courses: int) -> Ints:
+    """The feature on the preceding edge, or -1, for `courses` (sides × marks) runs of edges."""
+    before = np.array(lineage.parents[1:]) - 1
+    offsets = np.arange(courses)[:, None] * len(before)
+    return np.where(before < 0, -1, before + offsets).ravel()
+
+
+def require_variation(signal: Floats, marks: Sequence[str], lineage: Lineage) -> None:
+    for number, mark in enumerate(marks):
+        values = signal[:, :, number]
+        if np.ptp(values) == 0:
+            raise InputError(f"{mark} is constant: it has one value in every region at every time")
+        for time, spread in zip(lineage.times, np.ptp(values, axis=1).min(axis=0), strict=True):
+            if spread == 0:
+                raise InputError(f"{mark} at {time} is constant: it has one value in every region")
+        for parent, child in lineage.edges:
+            if np.array_equal(values[..., parent], values[..., child]):
+                raise InputError(
+                    f"{mark} is constant from {lineage.times[parent]} to {lineage.times[child]}: "
+                    "no region changes. Is the same data given for both?"
+                )

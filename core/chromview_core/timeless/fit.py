@@ -1,0 +1,117 @@
+"""Fitting one K: many short starts on a sample of the rows, then EM to convergence on all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chromview_core.arrays import Bools, Floats, Ints
+from chromview_core.runtime import Runtime
+from chromview_core.timeless import kernels
+from chromview_core.timeless.agreement import adjusted_rand_index
+from chromview_core.timeless.model import Data, Model, assign, e_step, means
+
+SEARCHES = 3  # Independent of each other, so that their agreement measures stability.
+STARTS = 4  # In each search.
+_START_ROWS, _SEARCH_ROWS = 100, 400  # Per cluster.
+_FEWEST_SAMPLED = 20  # A sample has the rows of at least this many clusters.
+_SHORT_STEPS = 6
+_MOST_STEPS = 1000
+# Gains in log-likelihood per value: about 1e-5 and 1e-6 of it on real data. A tolerance relative
+# to the log-likelihood itself would never be met where that is near 0.
+_LOOSE, _TIGHT = 2e-5, 4e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    model: Model
+    likelihood: float
+    moments: Floats  # Of the posteriors under `model`.
+
+
+def converge(
+    data: Data,
+    moments: Floats,
+    runtime: Runtime,
+    tolerance: float = _TIGHT,
+    steps: int = _MOST_STEPS,
+    prior: Floats | float = 0.0,
+) -> Fit:
+    """EM from these moments. `prior` is added to them at each M-step.
+
+    After every two steps it leaps along their parabola (SQUAREM; Varadhan and Roland, 2008), and
+    keeps the leap only if the likelihood is no worse.
+    """
+
+    def step(moments: Floats) -> Fit:
+        model = Model.estimate(data, moments + prior)
+        return Fit(model, *e_step(data, model, runtime))
+
+    smallest_gain = tolerance * data.count * len(data.parents)
+    fit, reach = step(moments), 2.0
+    for _ in range(steps // 2):
+        after = step(fit.moments)
+        if after.likelihood - fit.likelihood < smallest_gain:
+            return max(fit, after, key=_likelihood)
+        speed = fit.moments - moments
+        bend = after.moments - fit.moments - speed
+        stride = min(reach, max(1.0, (np.vdot(speed, speed) / np.vdot(bend, bend)) ** 0.5))
+        leap = moments + 2 * stride * speed + stride**2 * bend
+        # A cluster that shrinks fast would be carried past nothing.
+        leap = np.where(leap[:, :1] > after.moments[:, :1] / 2, leap, after.moments)
+        landed = step(leap)
+        if landed.likelihood >= after.likelihood:
+            moments, fit, reach = leap, landed, reach * 2 if stride == reach else reach
+        else:
+            moments, fit, reach = fit.moments, after, max(1.0, reach / 4)
+    return fit
+
+
+def fit_clusters(
+    data: Data, k: int, noise: Bools, seed: int, runtime: Runtime
+) -> tuple[Fit, float]:
+    """The best fit found, and its stability. Rows marked `noise`, if any, start the last cluster."""
+    rng = np.random.default_rng([seed, k])
+    signal = np.flatnonzero(~noise)
+    fixed = np.empty((0, data.terms))
+    if noise.any():
+        one = Model.around(data, np.zeros((1, len(data.parents))))
+        fixed = e_step(data.take(np.flatnonzero(noise)), one, runtime)[1]
+
+    def draw(rows: Ints, per_cluster: int) -> Ints:
+        wanted = per_cluster * max(k, _FEWEST_SAMPLED)
+        return rows if len(rows) <= wanted else np.sort(rng.choice(rows, wanted, replace=False))
+
+    def search() -> Fit:
+        everything = np.arange(data.count)
+        seeds, few = data.take(draw(signal, _START_ROWS)), data.take(draw(everything, _START_ROWS))
+        starts = []
+        for _ in range(STARTS):
+            moments = _k_means(seeds, k - len(fixed), rng, runtime) * len(signal) / seeds.count
+            moments = np.vstack([moments, fixed]) * few.count / data.count
+            starts.append(converge(few, moments, runtime, _LOOSE, _SHORT_STEPS))
+        many = data.take(draw(everything, _SEARCH_ROWS))
+        moments = max(starts, key=_likelihood).moments * many.count / few.count
+        return converge(many, moments, runtime, _LOOSE)
+
+    found = [search() for _ in range(SEARCHES)]
+    on_all = [Fit(fit.model, *e_step(data, fit.model, runtime)) for fit in found]
+    start = max(on_all, key=_likelihood)
+    model = converge(data, start.moments, runtime).model
+    sample = data.take(draw(np.arange(data.count), _START_ROWS))
+    labels = assign(sample, model, runtime)[0]
+    rivals = (assign(sample, fit.model, runtime)[0] for fit in on_all if fit is not start)
+    stability = np.mean([adjusted_rand_index(labels, rival) for rival in rivals])
+    return Fit(model, *e_step(data, model, runtime, exact=True)), float(stability)
+
+
+def _k_means(data: Data, k: int, rng: np.random.Generator, runtime: Runtime) -> Floats:
+    """The moments of the clusters after two steps from well-spread centres."""
+    rows = data.rows(np.arange(data.count))
+    chosen = np.zeros(k, np.int64)
+    kernels.spread_centres(np.ascontiguousarray(rows.T, np.float32), rng.random((k, 4)), chosen)
+    moments = e_step(data, Model.around(data, rows[chosen]), runtime)[1]
+    return e_step(data, Model.around(data, means(data, moments)), runtime)[1]
+
+
+def _likelihood(fit: Fit) -> float:
+    return fit.likelihood

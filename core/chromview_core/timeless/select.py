@@ -1,0 +1,132 @@
+"""Fitting each K of a range, and the criteria by which one is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from chromview_core.arrays import Bools, Floats, Ints
+from chromview_core.runtime import Progress, Runtime
+from chromview_core.timeless.features import feature_parents
+from chromview_core.timeless.fit import Fit, converge, fit_clusters
+from chromview_core.timeless.model import (
+    Data,
+    Model,
+    assign,
+    count_parameters,
+    e_step,
+    means,
+    posteriors,
+)
+from chromview_core.timeless.naming import Layout, name_clusters
+
+ROWS_PER_CLUSTER = 5  # The fewest, on average, with which a K is tried.
+_ANCHOR_ROWS = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Rows to cluster. The ambiguous pairs in `multi` follow those in `data` in every result."""
+
+    layout: Layout
+    data: Data
+    multi: Data | None
+    noise: Bools  # Which rows of both lack signal.
+    has_noise: bool
+
+    @classmethod
+    def of(cls, features: Floats, layout: Layout, clear: int, noise: Bools) -> "Problem":
+        """The first `clear` rows are unambiguous."""
+        parents = feature_parents(layout.lineage, len(layout.sides) * len(layout.marks))
+        data = Data.of(features[:clear], parents)
+        multi = data.like(features[clear:]) if clear < len(features) else None
+        return cls(layout, data, multi, noise, bool(noise[:clear].sum() >= ROWS_PER_CLUSTER))
+
+    @property
+    def starts_as_noise(self) -> Bools:
+        return self.noise[: self.data.count] & self.has_noise
+
+    @property
+    def largest_k(self) -> int:
+        return int((~self.starts_as_noise).sum()) // ROWS_PER_CLUSTER + self.has_noise
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    k: int
+    likelihood: float  # Of the unambiguous rows.
+    stability: float
+    names: list[str]
+    clusters: Ints  # From 1.
+    posteriors: Floats
+    support: Floats | None  # Of pairs; it means nothing for noise.
+
+
+def sweep(
+    problems: Sequence[tuple[Problem, Sequence[int]]], seed: int, runtime: Runtime
+) -> list[list[Solution]]:
+    """Solve each problem for each of its K. A K's result does not depend on the others."""
+    units = [(problem, k, seed) for problem, ks in problems for k in ks]
+    # The largest go first, so that no thread is left alone with one at the end.
+    units.sort(key=lambda unit: -unit[0].data.count * unit[1])
+    solved = dict(zip(units, runtime.distribute(solve, units, "Clustering"), strict=True))
+    return [[solved[problem, k, seed] for k in ks] for problem, ks in problems]
+
+
+def solve(unit: tuple[Problem, int, int], runtime: Runtime) -> Solution:
+    """A unit of work that may run in another process."""
+    problem, k, seed = unit
+    outer = runtime
+
+    def poll(progress: Progress) -> None:
+        """One pass over the rows says nothing about how far the fit has come."""
+        outer.report(progress.stage)
+
+    runtime = replace(runtime, progress=poll)
+    data = problem.data
+    fit, stability = fit_clusters(data, k, problem.starts_as_noise, seed, runtime)
+    parts = [(data, fit.model)]
+    if problem.multi is not None:
+        parts.append((problem.multi, _refit(problem.multi, fit, runtime)))
+    labels, shares = zip(*(assign(rows, model, runtime) for rows, model in parts), strict=True)
+    changes = means(data, fit.moments) + data.centre
+    order, names = name_clusters(changes, problem.layout, problem.has_noise)
+    numbers = (np.argsort(order) + 1).astype(np.uint8)
+    support = None
+    if len(problem.layout.sides) == 2:
+        support = np.concatenate([_support(rows, fit.model, runtime) for rows, _ in parts])
+    clusters = numbers[np.concatenate(labels)]
+    return Solution(k, fit.likelihood, stability, names, clusters, np.concatenate(shares), support)
+
+
+def _refit(multi: Data, fit: Fit, runtime: Runtime) -> Model:
+    """EM on the ambiguous pairs, from the model of the others."""
+    prior = fit.moments / fit.moments[:, :1] * _ANCHOR_ROWS
+    return converge(multi, e_step(multi, fit.model, runtime)[1], runtime, prior=prior).model
+
+
+def _support(pairs: Data, model: Model, runtime: Runtime) -> Floats:
+    """ln p(both sides) / (p(one) p(other)), which is ln Σ P(k | one) P(k | other) / P(k)."""
+    is_first = np.arange(len(pairs.parents)) < len(pairs.parents) // 2
+    one, other = (posteriors(pairs, model.blind_to(it), runtime) for it in (is_first, ~is_first))
+    return np.log(np.einsum("ik,ik,k->i", one, other, 1 / model.weights)).astype(np.float32)
+
+
+def selection_table(data: Data, solutions: Sequence[Solution]) -> pl.DataFrame:
+    """A local minimum has a lower BIC than the K on both sides."""
+    table = pl.DataFrame(
+        {
+            "k": [solution.k for solution in solutions],
+            "log_likelihood": [solution.likelihood for solution in solutions],
+            "parameters": [count_parameters(data, solution.k) for solution in solutions],
+        }
+    )
+    misfit, parameters = -2 * pl.col("log_likelihood"), pl.col("parameters")
+    bic = misfit + parameters * float(np.log(data.count))
+    return table.with_columns(
+        aic=misfit + 2 * parameters,
+        bic=bic,
+        local_minimum=((bic < bic.shift(1)) & (bic < bic.shift(-1))).fill_null(False),
+        stability=pl.Series([solution.stability for solution in solutions]),
+    )
