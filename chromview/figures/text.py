@@ -1,9 +1,17 @@
-"""The size of text in Arial's metrics, which Helvetica and Liberation Sans share."""
+"""The figures' font and the size of text in it.
+
+Liberation Sans comes with chromview, so a figure is the same on every machine. It has the metrics
+of Arial and Helvetica, so an editor can put either in its place without moving anything.
+"""
 
 from functools import lru_cache
+from pathlib import Path
 from unicodedata import east_asian_width
 
-CAP_HEIGHT = 0.72  # These three are in font sizes.
+FONT_FAMILY = "Liberation Sans"
+FONT_FILES = tuple(sorted(Path(__file__).with_name("fonts").glob("*.ttf")))
+
+CAP_HEIGHT = 0.7  # These three are in font sizes.
 DESCENT = 0.21
 LINE_HEIGHT = 1.3
 
@@ -33,7 +41,7 @@ def _advance(text: str, bold: bool) -> int:
 def _other_advance(character: str) -> int:
     if character in "…—→←" or east_asian_width(character) in "WF":
         return 1000
-    return 333 if character in "·›‹°²³" else 740 if character.isupper() else 584
+    return 333 if character in "·›°²³" else 740 if character.isupper() else 584
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:

@@ -1,0 +1,209 @@
+"""An axis of a chart: its range, its ticks, and the marks that draw them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from chromview.figures.description import (
+    Image,
+    Lines,
+    Mark,
+    Page,
+    Panel,
+    Range,
+    Rects,
+    Steps,
+    Texts,
+)
+from chromview.figures.text import LINE_HEIGHT, elide, text_width
+
+Side = Literal["x", "y"]
+
+_TICK = 0.35  # These two are in font sizes.
+_GAP = 0.3
+_SLANT = 45
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """`categories` stand at 0, 1, 2..., from the left or from the top."""
+
+    label: str = ""
+    limits: Range | None = None  # By default, those of the marks with a margin.
+    categories: Sequence[str] = ()
+    ticks: Sequence[float] | None = None  # By default round numbers; () for none.
+    format: Callable[[float], str] | None = None
+    zero: bool = False  # Whether the default limits take in zero.
+    integers: bool = False
+    log: bool = False  # Coordinates, limits and ticks are log10; the labels are not.
+    grid: bool = False
+    line: bool = True
+    labelled: bool = True  # False keeps the ticks but drops their text.
+
+
+NO_AXIS = Axis(ticks=(), line=False)
+
+
+def nice_ticks(low: float, high: float, count: float = 5, integers: bool = False) -> list[float]:
+    """Up to about `count` multiples of 1, 2 or 5 times a power of ten, from `low` to `high`."""
+    low, high = sorted((low, high))
+    if not high > low:
+        return [low]
+    rough = (high - low) / max(1.0, count)
+    power = 10.0 ** math.floor(math.log10(rough))
+    steps = [factor * power for factor in (10, 5, 2, 1, 0.5, 0.2)]
+    enough = [step for step in steps if step >= rough * (1 - 1e-9)]
+    ticks: list[float] = []
+    for step in steps[len(enough) - 1 :]:  # A lone tick gives no scale, so go finer if need be.
+        step = max(1.0, step) if integers else step
+        first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+        ticks = [float(f"{index * step:.14g}") for index in range(first, last + 1)]
+        if len(ticks) > 1:
+            break
+    return ticks
+
+
+def _round_ticks(axis: Axis, low: float, high: float, count: float) -> list[float]:
+    if not axis.log or abs(high - low) >= 2:
+        return nice_ticks(low, high, count, axis.integers or axis.log)
+    if abs(high - low) < 0.8:
+        return [math.log10(tick) for tick in nice_ticks(10**low, 10**high, count)]
+    first = math.floor(min(low, high))
+    return [first + power + math.log10(factor) for power in range(3) for factor in (1, 2, 5)]
+
+
+def number(value: float) -> str:
+    """A tick's text, with thousands separators and a true minus sign."""
+    text = f"{value:,.0f}" if 1e5 <= abs(value) < 1e10 else f"{value + 0.0:,.6g}"
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def percent(fraction: float) -> str:
+    return number(100 * fraction) + "%"
+
+
+def bases(count: float) -> str:
+    unit, size = (
+        ("Mb", 1e6) if abs(count) >= 1e6 else ("kb", 1e3) if abs(count) >= 1e3 else ("bp", 1)
+    )
+    return f"{number(count / size)} {unit}" if count else "0"
+
+
+def _coordinates(mark: Mark, side: Side) -> list[object]:
+    if isinstance(mark, Steps):
+        return [mark.edges] if side == "x" else [mark.values, mark.base]
+    if isinstance(mark, Rects | Image):
+        return [mark.x0, mark.x1] if side == "x" else [mark.y0, mark.y1]
+    return [mark.x if side == "x" else mark.y]
+
+
+def with_limits(axis: Axis, marks: Sequence[Mark], side: Side) -> Axis:
+    """The axis with limits: its own, or else those that hold these marks."""
+    if axis.limits is not None:
+        return axis
+    if axis.categories:
+        ends = -0.5, len(axis.categories) - 0.5
+        return replace(axis, limits=ends if side == "x" else ends[::-1])
+    parts = [np.asarray(part, float).ravel() for mark in marks for part in _coordinates(mark, side)]
+    values = np.concatenate([*parts, [0.0] if axis.zero else []])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    is_image = any(isinstance(mark, Image) for mark in marks)
+    margin = (0 if is_image else 0.05 * (high - low)) if high > low else 0.1 * abs(low) or 1.0
+    return replace(axis, limits=(low and low - margin, 0.0 if high == 0 > low else high + margin))
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """An axis fitted to a length. `depth` is the room it takes beside the plot."""
+
+    axis: Axis
+    values: Sequence[float]
+    labels: Sequence[str]
+    slanted: bool
+    label_depth: float
+    depth: float
+
+
+def fit_ticks(axis: Axis, side: Side, length: float, room: float, size: float) -> Ticks:
+    """Ticks whose labels do not touch along `length`, and reach no further out than `room`."""
+    low, high = axis.limits or (0.0, 1.0)
+    if axis.categories:
+        values, labels = [float(i) for i in range(len(axis.categories))], list(axis.categories)
+    else:
+        count = min(7.0, length / (size * (4.0 if side == "x" else 2.6)))
+        given = _round_ticks(axis, low, high, count) if axis.ticks is None else axis.ticks
+        slack = 1e-9 * abs(high - low)
+        values = [v for v in given if min(low, high) - slack <= v <= max(low, high) + slack]
+        labels = [(axis.format or number)(10**value if axis.log else value) for value in values]
+    widths = np.array([text_width(label, size) for label in labels])
+    places = np.array(values) * length / ((high - low) or 1.0)
+    needs = widths + 0.4 * size if side == "x" else np.full(len(values), 1.05 * size)
+    crowded = bool(np.any(abs(np.diff(places)) < (needs[1:] + needs[:-1]) / 2))
+    slanted = side == "x" and crowded and bool(axis.categories) and widths.max() > 1.2 * size
+    if slanted:
+        needs = np.full(len(values), 1.25 * size)
+    every = next(
+        step
+        for step in range(1, len(values) + 2)
+        if np.all(abs(np.diff(places[::step])) >= (needs[::step][1:] + needs[::step][:-1]) / 2)
+    )
+    shown = labels if axis.labelled else [""] * len(labels)
+    labels = [label if index % every == 0 else "" for index, label in enumerate(shown)]
+    if axis.categories and (slanted or side == "y"):
+        labels = [elide(label, room, size) for label in labels]
+    widest = max((text_width(label, size) for label in labels), default=0.0)
+    text = widest if side == "y" else (0.71 * widest + 0.6 * size) if slanted else size
+    label_depth = (_TICK * size if values else 0.0) + (_GAP * size + text if widest else 0.0)
+    depth = label_depth + ((LINE_HEIGHT + _GAP) * size if axis.label else 0.0)
+    return Ticks(axis, values, labels, slanted, label_depth, depth)
+
+
+def grid_marks(x: Ticks, y: Ticks, plot: Panel, page: Page) -> list[Mark]:
+    box, style = plot.box, (page.theme.grid, page.hairline)
+    marks: list[Mark] = []
+    if x.axis.grid:
+        marks.append(Lines(plot.page_x(x.values)[:, None], [box.top, box.bottom], *style))
+    if y.axis.grid:
+        marks.append(Lines([box.left, box.right], plot.page_y(y.values)[:, None], *style))
+    return marks
+
+
+def x_axis_marks(ticks: Ticks, plot: Panel, page: Page) -> list[Mark]:
+    """In the page's coordinates, below `plot`."""
+    box, size, theme = plot.box, page.font_size, page.theme
+    places, top = plot.page_x(ticks.values), box.bottom + (_TICK + _GAP) * size
+    marks: list[Mark] = []
+    if ticks.axis.line:
+        ends = [box.bottom, box.bottom + _TICK * size]
+        marks.append(Lines([box.left, box.right], box.bottom, theme.axis, page.hairline))
+        marks.append(Lines(places[:, None], ends, theme.axis, page.hairline))
+    if ticks.slanted:
+        labels = Texts(places, top, ticks.labels, theme.text, size, "right", angle=_SLANT)
+        marks.append(replace(labels, dy=0.2 * size))
+    else:
+        marks.append(Texts(places, top, ticks.labels, theme.text, size, "center", "top"))
+    label = elide(ticks.axis.label, box.width + 2 * size, size)
+    middle, below = box.left + box.width / 2, box.bottom + ticks.label_depth + 0.4 * size
+    return [*marks, Texts(middle, below, label, theme.text, size, "center", "top")]
+
+
+def y_axis_marks(ticks: Ticks, plot: Panel, page: Page) -> list[Mark]:
+    """In the page's coordinates, left of `plot`."""
+    box, size, theme = plot.box, page.font_size, page.theme
+    places, right = plot.page_y(ticks.values), box.left - (_TICK + _GAP) * size
+    marks: list[Mark] = []
+    if ticks.axis.line:
+        ends = [box.left - _TICK * size, box.left]
+        marks.append(Lines(box.left, [box.top, box.bottom], theme.axis, page.hairline))
+        marks.append(Lines(ends, places[:, None], theme.axis, page.hairline))
+    label = elide(ticks.axis.label, box.height + 3 * size, size)
+    middle, beside = box.top + box.height / 2, box.left - ticks.label_depth - 0.4 * size
+    return [
+        *marks,
+        Texts(right, places, ticks.labels, theme.text, size, "right"),
+        Texts(beside, middle, label, theme.text, size, "center", "bottom", angle=90),
+    ]

@@ -1,0 +1,118 @@
+"""What lies under a point of the page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chromview.figures.description import (
+    Figure,
+    Image,
+    Lines,
+    Mark,
+    Panel,
+    Points,
+    Polygons,
+    Rects,
+    Steps,
+    Texts,
+)
+from chromview.figures.shapes import ALIGNMENT, positions, rect_edges, vertices
+from chromview.figures.text import text_width
+from chromview_core.arrays import Floats
+
+_REACH = 3.0  # Points by which a pointer may miss.
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    """A place in a panel's data coordinates, and the item of a mark there, if any."""
+
+    panel: Panel
+    x: float
+    y: float
+    mark: Mark | None = None
+    index: int = 0
+
+    @property
+    def id(self) -> Any:
+        if self.mark is None or self.mark.ids is None:
+            return None
+        found = self.mark.ids[self.index]
+        return found.item() if isinstance(found, np.generic) else found
+
+    @property
+    def tip(self) -> str:
+        return "" if self.mark is None or self.mark.tips is None else self.mark.tips[self.index]
+
+    @property
+    def tag(self) -> Any:
+        """The mark's tag, or else the panel's."""
+        return self.panel.tag if self.mark is None or self.mark.tag is None else self.mark.tag
+
+
+def pick(target: Figure | Panel, x: float, y: float) -> Hit | None:
+    """The nearest item with an id or tip (the topmost among equals), or else the smallest panel."""
+    panels = target.panels if isinstance(target, Figure) else [target]
+    under = [panel for panel in reversed(panels) if panel.box.contains(x, y)]
+    best, least = None, _REACH
+    for panel in under:
+        for mark in reversed(panel.marks):
+            if mark.ids is None and mark.tips is None:
+                continue
+            distances = np.nan_to_num(_distances(mark, panel, x, y), nan=np.inf)
+            if len(distances) and distances.min() < least:
+                index = len(distances) - 1 - int(distances[::-1].argmin())
+                best, least = Hit(panel, *panel.data_at(x, y), mark, index), distances[index]
+    if best or not under:
+        return best
+    panel = min(under, key=lambda panel: panel.box.width * panel.box.height)
+    return Hit(panel, *panel.data_at(x, y))
+
+
+def _outside(at: float, one: Floats, other: Floats) -> Floats:
+    return np.maximum(0, np.maximum(np.minimum(one, other) - at, at - np.maximum(one, other)))
+
+
+def _distances(mark: Mark, panel: Panel, x: float, y: float) -> Floats:
+    match mark:
+        case Steps():
+            edges = panel.page_x(mark.edges)
+            return _outside(x, edges[:-1], edges[1:])
+        case Rects():
+            left, right, top, bottom = rect_edges(mark, panel)
+            return np.hypot(_outside(x, left, right), _outside(y, top, bottom))
+        case Polygons():
+            xs, ys = vertices(mark, panel)
+            xs, ys = np.hstack([xs, xs[:, :1]]) - x, np.hstack([ys, ys[:, :1]]) - y
+            turns = xs[:, :-1] * ys[:, 1:] - xs[:, 1:] * ys[:, :-1]
+            crossings = ((ys[:, :-1] > 0) != (ys[:, 1:] > 0)) & (turns * np.diff(ys) > 0)
+            return np.where(crossings.sum(axis=1) % 2, 0.0, _from_origin(xs, ys))
+        case Lines():
+            xs, ys = vertices(mark, panel)
+            return _from_origin(xs - x, ys - y)
+        case Points():
+            xs, ys = positions(mark, panel)
+            # Never quite zero, so that of overlapping points the nearest wins.
+            apart = np.hypot(xs - x, ys - y)
+            return np.maximum(apart / 1000, apart - np.divide(mark.size, 2))
+        case Texts():
+            xs, ys = positions(mark, panel)
+            texts = [mark.text] if isinstance(mark.text, str) else mark.text
+            widths = np.array([text_width(text, mark.size, mark.bold) for text in texts])
+            left = xs + mark.dx - ALIGNMENT[mark.align] * widths
+            middle = ys + mark.dy + {"top": 0.4, "middle": 0}.get(mark.anchor, -0.4) * mark.size
+            down = _outside(y, middle - mark.size / 2, middle + mark.size / 2)
+            return np.hypot(_outside(x, left, left + widths), down)
+        case Image():
+            rows = np.linspace(*panel.page_y([mark.y0, mark.y1]), len(mark.pixels) + 1)
+            across = _outside(x, panel.page_x(mark.x0), panel.page_x(mark.x1))
+            return np.hypot(across, _outside(y, rows[:-1], rows[1:]))
+
+
+def _from_origin(x: Floats, y: Floats) -> Floats:
+    """The distance from the origin to each row's polyline."""
+    dx, dy, x, y = np.diff(x), np.diff(y), x[:, :-1], y[:, :-1]
+    along = (-(x * dx + y * dy) / np.maximum(dx**2 + dy**2, 1e-12)).clip(0, 1)
+    nearest: Floats = np.fmin.reduce(np.hypot(x + along * dx, y + along * dy), 1, initial=np.inf)
+    return nearest

@@ -1,0 +1,73 @@
+"""The marks of common plots, in a chart's data coordinates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chromview.figures.colors import Colors, rgba
+from chromview.figures.description import Lines, Mark, Page, Polygons, Rects
+
+
+def bars(
+    at: ArrayLike,
+    values: ArrayLike,
+    fill: Colors,
+    width: float = 0.7,
+    base: ArrayLike = 0.0,
+    horizontal: bool = False,
+    **picking: Any,
+) -> Rects:
+    """Bars from `base` to `base + values`. `picking` takes a mark's `ids`, `tips` and `tag`."""
+    across = np.subtract(at, width / 2), np.add(at, width / 2)
+    along = base, np.add(base, values)
+    x, y = (along, across) if horizontal else (across, along)
+    return Rects(*x, *y, fill, **picking)
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str, opacity: float = 0.2) -> Mark:
+    x, low, high = np.broadcast_arrays(np.asarray(x, float), low, high)
+    known = np.isfinite(low + high)
+    x, low, high = x[known], low[known], high[known]
+    return Polygons(np.r_[x, x[::-1]], np.r_[low, high[::-1]], rgba(color, opacity))
+
+
+def error_bars(
+    at: ArrayLike, low: ArrayLike, high: ArrayLike, page: Page, horizontal: bool = False
+) -> Lines:
+    across, along = np.reshape(at, (-1, 1)), np.column_stack([low, high])
+    x, y = (along, across) if horizontal else (across, along)
+    return Lines(x, y, page.theme.text, page.hairline)
+
+
+def box_statistics(groups: Sequence[ArrayLike]) -> np.ndarray[Any, np.dtype[np.float64]]:
+    """Per group: lower whisker, three quartiles and upper whisker, by Tukey's 1.5 IQR rule."""
+    rows = np.full((len(groups), 5), np.nan)
+    for row, group in zip(rows, groups, strict=True):
+        values = np.asarray(group, float)
+        values = values[np.isfinite(values)]
+        if len(values):
+            low, median, high = np.percentile(values, (25, 50, 75))
+            near = values[abs(values - (low + high) / 2) <= 2 * (high - low)]
+            row[:] = near.min(initial=low), low, median, high, near.max(initial=high)
+    return rows
+
+
+def boxes(
+    at: ArrayLike,
+    statistics: ArrayLike,
+    fill: Colors,
+    page: Page,
+    width: float = 0.6,
+    **picking: Any,
+) -> list[Mark]:
+    """Box plots from a row per box, as `box_statistics` gives them."""
+    at = np.ravel(np.asarray(at, float))
+    lowest, low, median, high, highest = np.asarray(statistics, float).reshape(-1, 5).T
+    left, right, ink = at - width / 2, at + width / 2, page.theme.text
+    return [
+        error_bars(np.r_[at, at], np.r_[lowest, high], np.r_[low, highest], page),
+        Rects(left, right, low, high, rgba(fill, 0.75), ink, page.hairline, **picking),
+        Lines(np.column_stack([left, right]), median[:, None], ink, 2 * page.hairline),
+    ]

@@ -1,0 +1,269 @@
+"""Draws figures with a QPainter, in any thread and without OpenGL.
+
+Everything is drawn in device pixels. Upright edges are snapped to them, which is both sharper
+and much quicker than antialiasing, and whole arrays reach Qt at once through pyqtgraph.
+"""
+
+import math
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from pyqtgraph import arrayToQPath
+from pyqtgraph.Qt.internals import PrimitiveArray
+from qtpy.QtCore import QLineF, QPointF, QRectF, Qt
+from qtpy.QtGui import QColor, QFont, QFontDatabase, QImage, QPainter, QPen, QTransform
+
+from chromview.figures.colors import Color, channels
+from chromview.figures.description import Box, Figure, Panel
+from chromview.figures.shapes import (
+    ALIGNMENT,
+    DASHES,
+    Blocks,
+    Columns,
+    Ink,
+    Label,
+    Paths,
+    Raster,
+    Shape,
+    Stamps,
+    shapes,
+)
+from chromview.figures.text import FONT_FAMILY, FONT_FILES, text_width
+from chromview_core.arrays import Floats
+
+_SMOOTH = QPainter.RenderHint.Antialiasing
+_FAR = 30_000  # Qt's rasteriser keeps pixel coordinates in 16 bits.
+
+
+def to_qcolor(color: Color) -> QColor:
+    """Qt's own parser would take the first two of eight digits for the opacity."""
+    return QColor(*channels(color))
+
+
+def paint_figure(painter: QPainter, figure: Figure, region: QRectF | None = None) -> None:
+    """Draw the background and the panels, or only those that can reach into `region`."""
+    painter.fillRect(QRectF(0, 0, figure.width, figure.height), to_qcolor(figure.background))
+    for panel in figure.panels:
+        if region is None or not panel.clip or region.intersects(_rect(panel.box)):
+            paint_panel(painter, panel)
+
+
+def paint_panel(painter: QPainter, panel: Panel) -> None:
+    """Draw at the panel's place on the page, through the painter's own shift and scale."""
+    painter.save()
+    try:
+        device = _Device(painter)
+        if panel.clip:
+            painter.setClipRect(device.place(panel.box).toRect(), Qt.ClipOperation.IntersectClip)
+        for shape in shapes(panel):
+            device.draw(shape)
+    finally:
+        painter.restore()
+
+
+def render(figure: Figure, ratio: float = 1.0, zoom: float = 1.0) -> QImage:
+    """The figure, `zoom` times its size, for a screen with this device pixel ratio."""
+    size = (max(1, math.ceil(side * ratio * zoom)) for side in (figure.width, figure.height))
+    image = QImage(next(size), next(size), QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(ratio)
+    image.fill(to_qcolor(figure.background))
+    with QPainter(image) as painter:
+        painter.scale(zoom, zoom)
+        paint_figure(painter, figure)
+    return image
+
+
+def _rect(box: Box) -> QRectF:
+    return QRectF(box.left, box.top, box.width, box.height)
+
+
+@cache
+def load_fonts() -> None:
+    for path in FONT_FILES:
+        QFontDatabase.addApplicationFont(str(path))
+
+
+@lru_cache(maxsize=128)
+def _font(pixels: int, bold: bool, italic: bool) -> QFont:
+    load_fonts()
+    font = QFont(FONT_FAMILY)
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    font.setItalic(italic)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return font
+
+
+def _array(kind: type, *columns: Floats) -> Any:
+    array = PrimitiveArray(kind, 4)
+    array.resize(columns[0].size)
+    table = array.ndarray()
+    for index, column in enumerate(columns):
+        table[:, index] = column.ravel()
+    return array
+
+
+class _Device:
+    def __init__(self, painter: QPainter) -> None:
+        self._painter = painter
+        ratio, page = painter.device().devicePixelRatioF(), painter.worldTransform()
+        self._scale, self._dx, self._dy = page.m11() * ratio, page.dx() * ratio, page.dy() * ratio
+        self._pixels = QTransform.fromScale(1 / ratio, 1 / ratio)
+        painter.setWorldTransform(self._pixels)
+
+    def place(self, box: Box) -> QRectF:
+        left, right = (round(x * self._scale + self._dx) for x in (box.left, box.right))
+        top, bottom = (round(y * self._scale + self._dy) for y in (box.top, box.bottom))
+        return QRectF(left, top, max(1, right - left), max(1, bottom - top))
+
+    def _x(self, x: Floats) -> Floats:
+        return x * self._scale + self._dx
+
+    def _y(self, y: Floats) -> Floats:
+        return y * self._scale + self._dy
+
+    def draw(self, shape: Shape) -> None:
+        match shape:
+            case Label():
+                self._label(shape)
+            case Columns():
+                self._columns(shape)
+            case Blocks():
+                left, top = np.rint(self._x(shape.left)), np.rint(self._y(shape.top))
+                width, height = (
+                    np.rint(self._x(shape.right)) - left,
+                    np.rint(self._y(shape.bottom)) - top,
+                )
+                self._fill_rects(left, top, np.maximum(1, width), np.maximum(1, height), shape.ink)
+            case Paths():
+                self._paths(self._x(shape.x), self._y(shape.y), shape)
+            case Stamps():
+                self._stamps(shape)
+            case Raster():
+                self._raster(shape)
+
+    def _columns(self, shape: Columns) -> None:
+        """Bins that share a pixel are drawn as their envelope, so that no spike is lost."""
+        edges = np.rint(self._x(shape.edges))
+        top, bottom = np.minimum(shape.upper, shape.lower), np.maximum(shape.upper, shape.lower)
+        firsts = np.flatnonzero(np.diff(edges[:-1], prepend=-np.inf))
+        top = np.rint(self._y(np.minimum.reduceat(top, firsts)))
+        bottom = np.rint(self._y(np.maximum.reduceat(bottom, firsts)))
+        left = edges[firsts]
+        width = np.maximum(1, np.diff(left, append=edges[-1]))
+        shown = bottom > top
+        self._fill_rects(left[shown], top[shown], width[shown], (bottom - top)[shown], shape.ink)
+
+    def _fill_rects(
+        self, left: Floats, top: Floats, width: Floats, height: Floats, ink: Ink
+    ) -> None:
+        if left.size:
+            self._painter.setRenderHint(_SMOOTH, False)
+            self._painter.setPen(Qt.PenStyle.NoPen)
+            self._painter.setBrush(QColor(*ink))
+            rects = _array(QRectF, left, top, width, height)
+            self._painter.drawRects(*rects.drawargs())
+
+    def _paths(self, x: Floats, y: Floats, shape: Paths) -> None:
+        painter, width = self._painter, shape.width * self._scale
+        painter.setRenderHint(_SMOOTH, True)
+        if not width:
+            painter.fillPath(_path(x, y), QColor(*shape.ink))
+            return
+        dx, dy = np.diff(x), np.diff(y)
+        known = np.isfinite(dx + dy)
+        if shape.dashed:
+            pen = _pen(shape.ink, width)
+            pen.setDashPattern(DASHES)
+            painter.strokePath(_path(x.clip(-_FAR, _FAR), y.clip(-_FAR, _FAR)), pen)
+        elif not (dx * dy)[known].any():
+            self._upright_lines(x, y, known, shape.ink, width)
+        else:
+            self._curves(x, y, known, shape.ink, width)
+
+    def _upright_lines(self, x: Floats, y: Floats, known: Any, ink: Ink, width: float) -> None:
+        thickness = max(1, round(width))
+        x, y = (np.floor(at.clip(-_FAR, _FAR) - (thickness - 1) / 2) for at in (x, y))
+        left, top = np.minimum(x[:, 1:], x[:, :-1])[known], np.minimum(y[:, 1:], y[:, :-1])[known]
+        across, down = abs(np.diff(x))[known] + thickness, abs(np.diff(y))[known] + thickness
+        self._fill_rects(left, top, across, down, _thinned(ink, width))
+
+    def _curves(self, x: Floats, y: Floats, known: Any, ink: Ink, width: float) -> None:
+        painter = self._painter
+        if width > 1 and x.size <= 64:
+            painter.strokePath(_path(x, y), _pen(ink, width))
+            return
+        # Qt draws one-pixel lines some twenty times faster than wide ones, so a wide line is a
+        # bundle of thin ones, side by side.
+        x0, y0, x1, y1 = x[:, :-1][known], y[:, :-1][known], x[:, 1:][known], y[:, 1:][known]
+        strands = math.ceil(1.4 * (width - 1)) + 1 if width > 1 else 1
+        offsets = np.linspace(-1, 1, strands)[:, None] * max(0, width - 1) / 2
+        length = np.maximum(np.hypot(x1 - x0, y1 - y0), 1e-9)
+        aside_x, aside_y = offsets * (y0 - y1) / length, offsets * (x1 - x0) / length
+        lines = _array(QLineF, x0 + aside_x, y0 + aside_y, x1 + aside_x, y1 + aside_y)
+        painter.setPen(_pen(_thinned(ink, width if ink[3] == 255 else width / strands), 0))
+        painter.drawLines(*lines.drawargs())
+
+    def _stamps(self, shape: Stamps) -> None:
+        outline = shape.outline * self._scale
+        reach = math.ceil(abs(outline).max() + shape.width * self._scale) + 1
+        stamp = QImage(2 * reach + 1, 2 * reach + 1, QImage.Format.Format_ARGB32_Premultiplied)
+        stamp.fill(0)
+        with QPainter(stamp) as painter:
+            painter.setRenderHint(_SMOOTH, True)
+            path = _path(*(outline.T[:, None] + reach + 0.5))
+            if shape.width:
+                painter.strokePath(path, _pen(shape.ink, shape.width * self._scale))
+            else:
+                painter.fillPath(path, QColor(*shape.ink))
+        corners = np.floor([self._x(shape.x), self._y(shape.y)]).astype(int) - reach
+        for left, top in corners.T.tolist():
+            self._painter.drawImage(left, top, stamp)
+
+    def _label(self, label: Label) -> None:
+        painter, style = self._painter, label.style
+        size = style.size * self._scale
+        pixels = max(1, round(size))
+        painter.setFont(_font(pixels, style.bold, style.italic))
+        painter.setPen(QColor(*label.ink))
+        start = -ALIGNMENT[style.align] * text_width(label.text, pixels, style.bold)
+        x, y = label.x * self._scale + self._dx, round(label.y * self._scale + self._dy)
+        if not style.angle and abs(pixels / size - 1) < 0.01:
+            painter.drawText(QPointF(x + start, y), label.text)
+            return
+        painter.translate(x, y)
+        painter.rotate(-style.angle)
+        painter.scale(size / pixels, size / pixels)  # Qt's fonts come in whole pixels.
+        painter.drawText(QPointF(start, 0), label.text)
+        painter.setWorldTransform(self._pixels)
+
+    def _raster(self, shape: Raster) -> None:
+        pixels, place = np.ascontiguousarray(shape.pixels), self.place(shape.box)
+        rows, columns, _ = pixels.shape
+        image = QImage(pixels.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
+        shrinks = rows > place.height() or columns > place.width()
+        self._painter.setRenderHint(_SMOOTH, False)
+        self._painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrinks)
+        self._painter.drawImage(place, image)
+
+
+def _thinned(ink: Ink, width: float) -> Ink:
+    """A line thinner than a pixel is drawn paler instead."""
+    return (*ink[:3], round(ink[3] * min(1.0, max(0.4, width))))
+
+
+def _pen(ink: Ink, width: float) -> QPen:
+    pen = QPen(QColor(*ink), width)
+    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    return pen
+
+
+def _path(x: Floats, y: Floats) -> Any:
+    known = np.isfinite(x + y)
+    joined = np.zeros(x.shape, bool)
+    joined[:, :-1] = known[:, 1:]
+    path = arrayToQPath(x[known], y[known], connect=joined[known], finiteCheck=False)
+    path.setFillRule(Qt.FillRule.WindingFill)
+    return path
