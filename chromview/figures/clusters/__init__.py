@@ -1,0 +1,67 @@
+"""Figures of trajectory clusters."""
+
+from collections.abc import Callable
+from functools import partial
+
+from chromview.figures.clusters.funnel import funnel_figure
+from chromview.figures.clusters.lineage import lineage_figure
+from chromview.figures.clusters.selection import selection_figure
+from chromview.figures.clusters.trajectories import (
+    Split,
+    cluster_chart,
+    mark_legend,
+    member_figure,
+    trajectories_figure,
+)
+from chromview.figures.description import Figure, Page
+from chromview.results.clusters import SIDES, Clustering, Clusters
+from chromview.results.study import Study
+from chromview_core.errors import InputError
+
+__all__ = [
+    "PANELS",
+    "Split",
+    "cluster_chart",
+    "funnel_figure",
+    "lineage_figure",
+    "mark_legend",
+    "member_figure",
+    "selection_figure",
+    "trajectories_figure",
+]
+
+
+def _clusters(study: Study) -> Clusters:
+    if study.clusters is None:
+        cause = "this project has no trajectory clusters; run `chromview timeless` first"
+        raise InputError(cause, study.project.folder)
+    return study.clusters
+
+
+def _clustering(study: Study, name: str) -> Clustering:
+    clusters = _clusters(study)
+    if name and name not in clusters.clusterings:
+        cause = f"this run did not cluster {name}, only {', '.join(clusters.clusterings)}"
+        raise InputError(cause, study.project.folder)
+    return clusters.clusterings[name] if name else clusters.main
+
+
+def _trajectories(name: str, split: Split, study: Study, page: Page) -> Figure:
+    return trajectories_figure(page, _clusters(study), _clustering(study, name), split)
+
+
+def _selection(name: str, study: Study, page: Page) -> Figure:
+    return selection_figure(page, _clustering(study, name))
+
+
+# A name without a suffix draws the run's main clustering.
+PANELS: dict[str, Callable[[Study, Page], Figure]] = {
+    "trajectories": partial(_trajectories, "", ""),
+    "init-multi": partial(_trajectories, "", "set"),
+    "trajectories-by-condition": partial(_trajectories, "", "condition"),
+    "model-selection": partial(_selection, ""),
+    "funnel": lambda study, page: funnel_figure(page, _clusters(study)),
+    "lineage": lambda study, page: lineage_figure(page, _clusters(study).lineage),
+    **{f"trajectories-{name}": partial(_trajectories, name, "") for name in SIDES},
+    **{f"model-selection-{name}": partial(_selection, name) for name in SIDES},
+}
