@@ -9,7 +9,8 @@ from pathlib import Path
 from chromview_core.design import Kind
 from chromview_core.errors import InputError
 from chromview_core.io import dialects
-from chromview_core.io.layout import Layout, is_number, is_record, layout_of, split_line
+from chromview_core.io.layout import Layout, is_number, is_record, layout_of, position, split_line
+from chromview_core.io.loop_dialects import is_read_pairs, loop_columns
 from chromview_core.io.text import open_bytes, read_head
 
 SIZES = "chromosome sizes"
@@ -124,8 +125,8 @@ def _exists(folder: Path, name: str) -> bool:
 def _by_columns(layout: Layout, head: Sequence[str]) -> Detected | None:
     if dialects.is_gff(layout):
         return Detected("genes", dialects.gff_format(layout))
-    if loops := dialects.loop_columns(layout):
-        if dialects.is_read_pairs(layout, loops):
+    if loops := loop_columns(layout):
+        if is_read_pairs(layout, loops):
             return Detected("reads", "BEDPE read pairs", "the two ends are mates, not loop anchors")
         return Detected("loops", loops.format)
     if expression := dialects.quantifier(layout):
@@ -243,8 +244,8 @@ def _spans(
     read = (
         (
             row[columns.chrom],
-            dialects.position(row[columns.start]),
-            dialects.position(row[columns.end]),
+            position(row[columns.start]),
+            position(row[columns.end]),
         )
         for row in places
     )

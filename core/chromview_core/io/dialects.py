@@ -13,11 +13,11 @@ from chromview_core.io.layout import (
     PADDING,
     WORD,
     Layout,
+    Place,
     is_number,
     plain_name,
+    position,
 )
-
-Place = tuple[int, int, int]  # The columns of a chromosome, a start and an end.
 
 FILE_HEADINGS = ("file", "filename", "filepath", "files", "path", "bamreads", "bam", "bamfile")
 GENE_HEADINGS = (
@@ -38,15 +38,6 @@ _NOT_SAMPLES = re.compile(
     r"(position|bp)?|strand|chr|chrom|chromosome(name)?|seqnames|copies|entrez.*|gc(content)?"
     r"|basemean|log2?(fc|foldchange)|lfcse|stat|p(value|val|adj)|adjpval|fdr|qvalue|logcpm|aveexpr"
 )
-
-
-def position(cell: str) -> int | None:
-    """A coordinate, for judging a file's head; the readers are stricter."""
-    return int(min(float(cell.replace(",", "")), 2.0**62)) if _is_position(cell) else None
-
-
-def _is_position(cell: str) -> bool:
-    return re.fullmatch(r"\d[\d,]*(\.\d+)?([eE]\+?\d+)?", cell) is not None
 
 
 def sheet_header(lines: Sequence[str]) -> tuple[int, str] | None:
@@ -89,7 +80,7 @@ def motif_format(lines: Sequence[str]) -> str | None:
     if not lines[0].startswith(">") or not re.fullmatch(r"A?[\s\d.eE+-]{3,}", lines[1]):
         return None
     cells = lines[1].split()
-    is_position = len(cells) == 4 and all(_is_position(cell.split("e")[0]) for cell in cells)
+    is_position = len(cells) == 4 and all(re.fullmatch(r"\d*\.?\d+([eE]-\d+)?", c) for c in cells)
     return "HOMER" if is_position and sum(map(float, cells)) < 1.1 else "JASPAR"
 
 
@@ -140,17 +131,17 @@ def gene_table_columns(layout: Layout) -> GeneColumns | None:
     strand = layout.find("strand")
     if chrom is not None and strand is not None:
         symbol = layout.find(*SYMBOL_HEADINGS)
-        if span := _pair(layout, "txstart", "txend"):
+        if span := layout.find_pair("txstart", "txend"):
             cds, exons = (
-                _pair(layout, "cdsstart", "cdsend"),
-                _pair(layout, "exonstarts", "exonends"),
+                layout.find_pair("cdsstart", "cdsend"),
+                layout.find_pair("exonstarts", "exonends"),
             )
             name = layout.find("name", "transcript", "transcriptid")
             return GeneColumns("UCSC table", (chrom, *span), strand, name, symbol, None, cds, exons)
         span = (
-            _pair(layout, "transcriptstartbp", "transcriptendbp")
-            or _pair(layout, "genestartbp", "geneendbp")
-            or _pair(layout, "startposition", "endposition")
+            layout.find_pair("transcriptstartbp", "transcriptendbp")
+            or layout.find_pair("genestartbp", "geneendbp")
+            or layout.find_pair("startposition", "endposition")
         )
         if span:
             name = layout.find("transcriptstableid", "ensembltranscriptid")
@@ -173,11 +164,6 @@ def gene_table_columns(layout: Layout) -> GeneColumns | None:
                 exons=(at + 6, at + 7),
             )
     return None
-
-
-def _pair(layout: Layout, start: str, end: str) -> tuple[int, int] | None:
-    first, second = layout.find(start), layout.find(end)
-    return None if first is None or second is None else (first, second)
 
 
 @dataclass(frozen=True)
@@ -264,13 +250,10 @@ def starts_with_places(layout: Layout, columns: PeakColumns) -> bool:
         return True
     if layout.header and layout.find(*GENE_HEADINGS, *SYMBOL_HEADINGS) == 0:
         return False
-    cells = zip(
-        *(map(position, layout.cells(at)) for at in (columns.start, columns.end)), strict=True
-    )
-    ordered = [a is not None and b is not None and a <= b for a, b in cells]
+    ordered = layout.share_ordered(columns.start, columns.end)
     names = layout.cells(columns.chrom)
     is_chromosome = layout.holds(columns.chrom, _CHROMOSOME) or len(set(names)) < len(names)
-    return sum(ordered) >= 0.8 * len(ordered) and (is_chromosome or not layout.header)
+    return ordered >= 0.8 and (is_chromosome or not layout.header)
 
 
 def split_heading(heading: str) -> tuple[str, str] | None:
@@ -358,137 +341,3 @@ def _sample_name(path: Path) -> str:
     stem = re.sub(r"\.(genes|isoforms|ReadsPerGene|sf|tsv|txt|csv|tab|counts?)\b.*", "", path.name)
     name = path.parent.name if stem in ("quant", "abundance") else stem
     return name if name not in ("", "gene", "symbol") else "expression"
-
-
-@dataclass(frozen=True)
-class LoopColumns:
-    format: str
-    first: Place
-    second: Place  # Where start and end are one column, it is a midpoint, or `chr:1-2,score`.
-    score: int | None = None  # Higher is stronger.
-    significance: int | None = None  # A q- or p-value.
-
-
-_SCORES = (
-    "observed", "o", "contactcount", "count", "counts", "interactionreads", "cc", "petcount",
-    "pets", "iab", "nreads", "readcount", "rawcount", "value", "score", "prob",
-)  # fmt: skip
-_SIGNIFICANCES = ("qvalue", "qvaluebias", "qval", "fdr", "padj", "adjpvalue", "pvalue", "pval")
-_SIDES = (
-    ("1", "2"),
-    ("a", "b"),
-    ("source", "target"),
-    ("bait", "oe"),
-    ("left", "right"),
-    ("x", "y"),
-)
-
-
-def loop_columns(layout: Layout) -> LoopColumns | None:
-    score, significance = _numeric(layout, _SCORES), _numeric(layout, _SIGNIFICANCES)
-    at = layout.row_names
-    middles = _pair(layout, "fragmentmid1", "fragmentmid2")
-    if middles:
-        one, two = ((column - 1, column, column) for column in middles)
-        return LoopColumns("FitHiC", one, two, score, significance)
-    if layout.holds(at + 3, r"[^\s:]+:\d+-\d+(,.*)?") and layout.holds(at + 3, ".*,.*"):
-        return LoopColumns("WashU longrange", (at, at + 1, at + 2), (at + 3,) * 3)
-    if layout.holds(at + 3, r"[^\s:]+:\d+-\d+") and _points_elsewhere(layout, at):
-        return LoopColumns("WashU longrange", (at, at + 1, at + 2), (at + 3,) * 3, at + 4)
-    if all(layout.holds(column, r"[^\s:,]+[:,]\d+[-,]\d+") for column in (0, 1)):
-        return LoopColumns("WashU pairs", (0, 0, 0), (1, 1, 1), 2)
-    if anchors := _named_anchors(layout):
-        return LoopColumns(_loop_caller(layout), *anchors, score, significance)
-    if _is_anchor(layout, at) and _is_anchor(layout, at + 8) and _is_anchor(layout, at + 13):
-        value = at + 5 if set(layout.cells(at + 5)) - {"0", "."} else at + 4
-        return LoopColumns(
-            "UCSC interact", (at + 8, at + 9, at + 10), (at + 13, at + 14, at + 15), value
-        )
-    if not (layout.holds_numbers(at + 1, at + 2) and _is_anchor(layout, at + 3, like=at)):
-        return None
-    if score is None and significance is None:
-        is_hiccups = layout.width - at in (20, 24) and layout.holds_numbers(at + 11, at + 12)
-        # Mango and others follow a count with its p-value, where BEDPE has a name and a score.
-        is_counted = layout.holds(at + 6, r"\d+") and layout.holds(at + 7, r"0|0\.\d+|.*[eE]-\d+")
-        choices = [7] * (layout.width - at == 20) + [11] * is_hiccups + [6] * is_counted + [7, 6]
-        score = next((at + column for column in choices if layout.holds_numbers(at + column)), None)
-    first, second = (at, at + 1, at + 2), (at + 3, at + 4, at + 5)
-    return LoopColumns(_loop_caller(layout), first, second, score, significance)
-
-
-def _numeric(layout: Layout, names: Sequence[str]) -> int | None:
-    """The first of these columns that holds numbers that are not all zero."""
-    columns = (layout.find(name) for name in names)
-    usable = [at for at in columns if at is not None and layout.holds_numbers(at)]
-    is_score = names is _SCORES
-    return next((at for at in usable if not is_score or set(layout.cells(at)) != {"0"}), None)
-
-
-def _points_elsewhere(layout: Layout, at: int) -> bool:
-    """Peaks are often named by their own place, which is no second anchor."""
-    for row in layout.rows:
-        other = re.fullmatch(r"(.+):(\d+)-(\d+)", row[at + 3]) if len(row) > at + 3 else None
-        start, end = (position(cell) or 0 for cell in (*row, "", "")[at + 1 : at + 3])
-        if other and other[1] == row[at] and int(other[2]) <= end and int(other[3]) >= start:
-            return False
-    return layout.width <= at + 7 and layout.holds_numbers(at + 4)
-
-
-def _named_anchors(layout: Layout) -> tuple[Place, Place] | None:
-    def anchor(side: str) -> Place | None:
-        chrom, start, end = (
-            layout.find(
-                *(name for word in words for name in (word + side, side + word, f"bin{side}{word}"))
-            )
-            for words in (CHROM_NAMES, ("start", "s"), ("end", "e"))
-        )
-        return None if chrom is None or start is None or end is None else (chrom, start, end)
-
-    if layout.find("x1") is not None and layout.find("y1") is not None:
-        across, down = _pair(layout, "x1", "x2"), _pair(layout, "y1", "y2")
-        if across and down:
-            return (across[0] - 1, *across), (down[0] - 1, *down)
-    for sides in _SIDES:
-        first, second = map(anchor, sides)
-        if first and second:
-            return first, second
-    return None
-
-
-def _is_anchor(layout: Layout, at: int, like: int = 0) -> bool:
-    """Chromosome, start and end; not a peak's name and two numbers."""
-    if not layout.holds_numbers(at + 1, at + 2):
-        return False
-    names, known = layout.cells(at), set(layout.cells(like))
-    is_chromosome = layout.holds(at, r"(?i)chr[^_:.-]*") or 2 * sum(
-        name in known for name in names
-    ) >= len(names)
-    cells = zip(*(map(position, layout.cells(column)) for column in (at + 1, at + 2)), strict=True)
-    ordered = [a is not None and b is not None and a <= b for a, b in cells]
-    return is_chromosome and 2 * sum(ordered) >= len(ordered)
-
-
-def _loop_caller(layout: Layout) -> str:
-    callers = {
-        "HiCCUPS": ("expecteddonut", "edonut"),
-        "Mustache": ("detectionscale",),
-        "cooltools dots": ("laexpdonutvalue", "laexpdonutqval"),
-        "UCSC interact": ("sourcechrom",),
-        "HOMER interactions": ("interactionid",),
-        "FitHiChIP": ("qvaluebias",),
-    }
-    return next(
-        (name for name, marks in callers.items() if layout.find(*marks) is not None), "BEDPE"
-    )
-
-
-def is_read_pairs(layout: Layout, columns: LoopColumns) -> bool:
-    """`bedtools bamtobed -bedpe`: short mates on opposite strands, a fragment's length apart."""
-    if columns.format != "BEDPE" or columns.first[0] != 0:
-        return False
-    mates = 0
-    for row in layout.rows:
-        places = [position(row[at]) or 0 for at in (1, 2, 4, 5)] if len(row) >= 10 else []
-        is_near = places and row[0] == row[3] and max(places) - min(places) <= 2000
-        mates += bool(is_near and {row[8], row[9]} == {"+", "-"})
-    return 2 * mates > len(layout.rows)

@@ -29,6 +29,7 @@ _ID_HEADING = re.compile(r"(ensembl|entrez)?(gene|transcript|feature)?s?(id|name
 _SAMPLE_ROWS = 40
 
 Cells = tuple[str, ...]
+Place = tuple[int, int, int]  # The columns of a chromosome, a start and an end.
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,16 @@ class Layout:
         headings = [plain_name(heading) for heading in self.header]
         return next((headings.index(name) for name in names if name in headings), None)
 
+    def find_pair(self, start: str, end: str) -> tuple[int, int] | None:
+        first, second = self.find(start), self.find(end)
+        return None if first is None or second is None else (first, second)
+
+    def share_ordered(self, start: int, end: int) -> float:
+        """The share of rows whose two cells could be a start and an end."""
+        pairs = zip(map(position, self.cells(start)), map(position, self.cells(end)), strict=True)
+        ordered = sum(a is not None and b is not None and a <= b for a, b in pairs)
+        return ordered / max(1, len(self.rows))
+
     def cells(self, column: int) -> list[str]:
         return [row[column] if column < len(row) else "" for row in self.rows]
 
@@ -70,7 +81,7 @@ class Layout:
     def holds(self, column: int, pattern: str) -> bool:
         return _mostly([bool(re.fullmatch(pattern, cell)) for cell in self.cells(column)])
 
-    def interval_columns(self) -> tuple[int, int, int] | None:
+    def interval_columns(self) -> Place | None:
         """Where chromosome, start and end are: by their headings, or else first as in BED."""
         chrom, start, end = (self.find(*names) for names in (CHROM_NAMES, START_NAMES, END_NAMES))
         if chrom is not None and start is not None and end is not None:
@@ -86,6 +97,16 @@ def plain_name(heading: str) -> str:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def position(cell: str) -> int | None:
+    """A coordinate, for judging a file's head; the readers are stricter."""
+    if not re.fullmatch(r"\d[\d,. '\u00a0\u202f]*([eE]\+?\d+)?", cell):
+        return None
+    digits = re.sub(r"[,. '\u00a0\u202f](?=\d{3}(?![\deE]))", "", cell).replace(",", ".")
+    return (
+        int(min(float(digits), 2.0**62)) if re.fullmatch(r"\d+(\.\d*)?([eE].*)?", digits) else None
+    )
 
 
 def is_record(line: str) -> bool:

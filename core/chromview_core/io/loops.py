@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from chromview_core.io.dialects import LoopColumns, Place, loop_columns
-from chromview_core.io.layout import plain_name, read_layout
+from chromview_core.io.layout import Place, plain_name, read_layout
+from chromview_core.io.loop_dialects import LoopColumns, loop_columns
 from chromview_core.io.parsed import Parsed, read_places
 from chromview_core.io.rows import Rows, stream_rows
 from chromview_core.runtime import Runtime
@@ -58,14 +58,19 @@ def parse_loops(path: Path, runtime: Runtime) -> Parsed:
 
 
 def distinct_loops(parsed: Parsed) -> Parsed:
-    """A loop listed twice, in either direction, keeps its higher score."""
+    """A loop listed twice, in either direction, keeps its higher score.
+
+    `swapped` tells where the file has the anchors the other way round.
+    """
     (chrom, start, end), (chrom2, start2, end2) = map(pl.col, _FIRST), map(pl.col, _SECOND)
     is_later = (start > start2) | ((start == start2) & (end > end2))
     swap = pl.when(chrom == chrom2).then(is_later).otherwise(chrom > chrom2)
     table = parsed.table.with_columns(
         pl.when(swap).then(other).otherwise(own).alias(own)
         for own, other in zip(_FIRST + _SECOND, _SECOND + _FIRST, strict=True)
-    ).with_columns(pl.col("score").max().over(_FIRST + _SECOND))
+    ).with_columns(
+        pl.col("score").max().over(_FIRST + _SECOND), swapped=parsed.table.select(swap).to_series()
+    )
     is_self = (chrom == chrom2) & (start == start2) & (end == end2)
     return (
         replace(parsed, table=table)

@@ -9,7 +9,7 @@ import polars as pl
 from chromview_core import limits
 from chromview_core.design import Kind
 from chromview_core.genome import Genome
-from chromview_core.io.dialects import Place
+from chromview_core.io.layout import Place
 from chromview_core.io.placement import OFF_GENOME, PAST_END, Placement, require_same_assembly
 from chromview_core.io.report import FileReport
 from chromview_core.io.rows import Rows

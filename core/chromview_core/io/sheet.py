@@ -4,7 +4,8 @@ import csv
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -15,8 +16,9 @@ from chromview_core.errors import InputError
 from chromview_core.io.detect import ORDER_LIST, detect, kind_by_name
 from chromview_core.io.dialects import FILE_HEADINGS, listed_files, sheet_header
 from chromview_core.io.layout import PADDING, is_record, plain_name
+from chromview_core.io.name_parts import map_columns
 from chromview_core.io.text import read_head, read_lines
-from chromview_core.lineage import _read_time
+from chromview_core.lineage import read_time
 
 _HEADINGS = {
     "file": FILE_HEADINGS,
@@ -148,21 +150,33 @@ def _read_table(lines: Sequence[str], header: int, separator: str, path: Path) -
     for column in ("assay", "time"):
         _unify_case(list(rows.values()), column, notes)
     by_name = {row["sample"]: row["file"] for row in rows.values() if row.get("sample")}
-    samples: list[Sample] = []
-    open_to_control = []
+    stated: list[tuple[int, Sample]] = []
     for line, row in rows.items():
         row["control"] = by_name.get(row.get("control", ""), row.get("control", ""))
-        try:
-            made = _as_samples(row, path.parent, notes)
-        except InputError as error:
-            if error.path is not None:
-                raise
-            raise InputError(error.cause, path, line) from None
+        with _blaming(path, line):
+            stated += [(line, sample) for sample in _as_samples(row, path.parent, notes)]
+    known = [sample for _, sample in stated]
+    samples, open_to_control = [], []
+    for line, sample in stated:
+        is_table = sample.kind == "expression" and sample.file.is_file()
+        with _blaming(path, line):
+            made = map_columns(sample, known, notes) if is_table else [sample]
         samples += made
-        open_to_control += [not row["control"]] * len(made)
+        open_to_control += [not rows[line]["control"]] * len(made)
     samples = attach_controls(samples, open_to_control, notes)
     genome = next((row["genome"] for row in rows.values() if row.get("genome")), None)
     return Sheet(Design(tuple(samples)), genome, notes=tuple(dict.fromkeys(notes)))
+
+
+@contextmanager
+def _blaming(path: Path, line: int) -> Iterator[None]:
+    """An error that names no file of its own is this row's."""
+    try:
+        yield
+    except InputError as error:
+        if error.path is None:
+            raise InputError(error.cause, path, line) from None
+        raise
 
 
 def _read_cells(
@@ -173,7 +187,7 @@ def _read_cells(
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
     try:
         headings = [heading.strip(PADDING) for heading in next(reader)]
-        table = {header + reader.line_num: row for row in reader}
+        table = dict((header + reader.line_num, row) for row in reader)  # noqa: C402
     except csv.Error as error:
         raise InputError(f"the sheet does not split into cells ({error})", path) from error
     columns = _find_columns(headings, path, header + 1, notes)
@@ -230,7 +244,7 @@ def _adopt_diffbind(rows: Sequence[Cells], notes: list[str]) -> None:
     if not any("treatment" in row or "tissue" in row or "peaks" in row for row in rows):
         return
     if varying and not any("time" in row for row in rows):
-        timed = [name for name in varying if all(map(_read_time, labels[name]))]
+        timed = [name for name in varying if all(map(read_time, labels[name]))]
         source = (timed or varying)[0]
         varying.remove(source)
         notes.append(f"the time points are taken from the column {source.title()}")

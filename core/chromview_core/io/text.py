@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
+import numpy as np
 from isal import igzip, isal_zlib
 
 from chromview_core import limits
@@ -48,11 +49,11 @@ def read_chunks(path: Path, size: int = 1 << 22) -> Iterator[Chunk]:
         stream, length = _as_utf8(inflated, path), os.fstat(file.fileno()).st_size
         line, rest = 1, b""
         while block := stream.read(size):
-            data = rest + block
             # A final carriage return may be half of a Windows line end.
-            cut = (data.rfind(b"\n") + 1) or (data.rfind(b"\r", 0, -1) + 1)
-            data, rest = _with_line_feeds(data[:cut]), data[cut:]
-            count = data.count(b"\n")
+            cut = (block.rfind(b"\n") + 1) or (block.rfind(b"\r", 0, -1) + 1)
+            data = _with_line_feeds(b"".join((rest, memoryview(block)[:cut]))) if cut else b""
+            rest = block[cut:] if cut else rest + block
+            count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
             if len(rest) > limits.LINE_BYTES or data.find(b"\n") > limits.LINE_BYTES:
                 cause = f"the line is longer than the limit of {limits.LINE_BYTES:,} bytes"
                 raise InputError(cause, path, line + count * (len(rest) > limits.LINE_BYTES))
