@@ -17,6 +17,7 @@ from chromview_core.errors import InputError
 from chromview_core.genome import Genome, Locus
 from chromview_core.io.detect import detect
 from chromview_core.io.placement import require_same_assembly
+from chromview_core.io.report import FileReport
 
 _BALANCINGS = ("weight", "SCALE", "KR", "ICE", "VC_SQRT", "VC")  # The best first.
 _PIXELS_AT_ONCE = 1 << 19
@@ -83,6 +84,14 @@ class Contacts:
         ) or f"{balancing} balanced"
         return ContactMatrix(values.astype(np.float32), rows, columns, size, normalization)
 
+    def report(self) -> FileReport:
+        """Its records are the pixels with contacts, at one resolution."""
+        with self._reading():
+            size, pixels = self._file.pixel_count()
+        sizes = ", ".join(f"{size:,}" for size in self.resolutions)
+        notes = f"bins of {sizes} bases", f"the pixels are counted in bins of {size:,}"
+        return FileReport("contacts", self.format, pixels, notes=notes[: len(self.resolutions)])
+
     def _in_file(self, locus: Locus) -> Locus | None:
         chrom = self._names.resolve(locus.chrom)
         end = min(locus.end, self.sizes[chrom]) if chrom else 0
@@ -116,6 +125,11 @@ class _Cooler:
         import h5py
 
         return h5py.File(self._path, "r", locking=False)
+
+    def pixel_count(self) -> tuple[int, int]:
+        size = min(self.resolutions)
+        with self._open() as file:
+            return size, len(file[self.resolutions[size]]["pixels/count"])
 
     def balancing(self, size: int) -> str | None:
         with self._open() as file:
@@ -178,6 +192,11 @@ class _Hic:
         import hictkpy
 
         return hictkpy.File(self._path, size)
+
+    def pixel_count(self) -> tuple[int, int]:
+        """The file does not say, and only its coarsest matrix is quick to count."""
+        size = max(self.resolutions)
+        return size, int(self._open(size).fetch().nnz())
 
     def balancing(self, size: int) -> str | None:
         file = self._open(size)

@@ -12,6 +12,7 @@ from chromview_core.errors import InputError
 from chromview_core.genome import Genome
 from chromview_core.io.detect import detect
 from chromview_core.io.placement import require_same_assembly
+from chromview_core.io.report import FileReport
 from chromview_core.io.text import open_bytes
 from chromview_core.runtime import Runtime
 
@@ -55,9 +56,16 @@ def fetch_sequences(
     return sequences
 
 
-def sequence_sizes(path: Path, runtime: Runtime | None = None) -> dict[str, int]:
-    records = _records(path, lambda name: False, runtime or Runtime())
-    return {name: length for name, length, _ in records}
+def check_sequence(path: Path, genome: Genome | None, runtime: Runtime) -> FileReport:
+    sizes = {name: length for name, length, _ in _records(path, lambda name: False, runtime)}
+    matched = None
+    if genome:
+        require_same_assembly(sizes, genome, path)
+        matched = sum(genome.resolve(name) is not None for name in sizes) / len(sizes)
+    chrom, length = next(iter(sizes.items()))
+    first: dict[str, str | int] = {"chrom": chrom, "start": 0, "end": length}
+    notes = (f"{sum(sizes.values()):,} bases",)
+    return FileReport("sequence", detect(path).format, len(sizes), {}, first, matched, notes)
 
 
 def _records(path: Path, is_wanted: Callable[[str], bool], runtime: Runtime) -> Iterator[Record]:

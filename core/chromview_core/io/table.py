@@ -1,6 +1,6 @@
 """A ready table of marks over time: regions, then a column per MARK_TIME."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -52,6 +52,9 @@ def read_table(path: Path, genome: Genome | None = None) -> tuple[FeatureTable, 
     parsed = _with_distinct_names(table.with_columns(name=names))
     parsed = place(parsed, "table", genome, path) if places else parsed
     kept, report = parsed.finish("table")
+    marks = dict.fromkeys(heading.rpartition("_")[0] for heading in features)
+    note = f"{len(features)} columns of values, for {', '.join(marks)}"
+    report = replace(report, notes=(*report.notes, note))
     return FeatureTable(
         kept.select("name", *("chrom", "start", "end") * bool(places)),
         kept.select(pl.selectors.by_name(features)),

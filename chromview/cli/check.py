@@ -1,0 +1,102 @@
+"""`chromview check`: what each file is read as."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from chromview.cli.terminal import add_runtime_arguments, terminal_runtime
+from chromview_core.errors import InputError
+from chromview_core.genome import Locus
+
+if TYPE_CHECKING:
+    from chromview.workflows.check import FileCheck
+    from chromview_core.design import Design
+    from chromview_core.io.report import FileReport
+
+_RECORDS = {
+    "reads": "reads or fragments",
+    "signal": "intervals",
+    "genes": "transcripts",
+    "contacts": "pixels",
+    "expression": "genes or transcripts",
+    "sequence": "sequences",
+    "table": "rows",
+    "sheet": "rows",
+    "genesets": "gene sets",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="data files, sheets or folders")
+    parser.add_argument("--json", action="store_true", help="print a list with an object per file")
+    parser.add_argument("-g", "--genome", help="an assembly or a sizes file to check them against")
+    add_runtime_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from chromview.workflows.check import check
+
+    with terminal_runtime(options) as runtime:
+        checks = check(options.files, options.genome, runtime)
+    named = list(zip(options.files, checks, strict=True))
+    if options.json:
+        print(json.dumps([entry.as_json() | {"file": name} for name, entry in named], indent=1))
+    elif blocks := [_describe(name, entry) for name, entry in named if entry.report]:
+        print("\n\n".join(blocks))
+    if errors := [error for entry in checks for error in entry.errors]:
+        raise InputError("\n".join(dict.fromkeys(errors)))
+
+
+def _describe(name: str, entry: "FileCheck") -> str:
+    facts = list(_facts(entry.report)) if entry.report else [("error", entry.error or "")]
+    if entry.design is not None:
+        facts.insert(2, ("times", ", ".join(entry.design.select().times) or "none"))
+    for pair in entry.replicates:
+        value = "" if pair.correlation is None else f"r = {pair.correlation:.3f}, "
+        files = f"{pair.first.file.name} and {pair.second.file.name}"
+        facts.append(("replicates", f"{files}: {value}{pair.verdict}"))
+    parts = [_columns(facts)]
+    if entry.design is not None:
+        parts.append(_samples(entry.design))
+    parts += [_describe(file.file.name, file) for file in entry.files]
+    return f"{name}\n" + indent("\n\n".join(parts), "  ")
+
+
+def _facts(report: "FileReport") -> Iterator[tuple[str, str]]:
+    yield "read as", f"{report.kind} ({report.format})"
+    label = "depth" if report.kind == "reads" else "kept"
+    yield label, f"{report.records:,} {_RECORDS.get(report.kind, report.kind)}"
+    yield from (("dropped", f"{count:,} {why}") for why, count in report.dropped.items())
+    if report.matched is not None:
+        share = min(report.matched, 0.999) if report.matched < 1 else 1
+        yield "matched", f"{share:.1%} on the genome's chromosomes"
+    if first := report.first:
+        anchors = (
+            Locus(str(first[f"chrom{side}"]), int(first[f"start{side}"]), int(first[f"end{side}"]))
+            for side in ("", "2")
+            if f"chrom{side}" in first
+        )
+        yield "first", " with ".join(map(str, anchors))
+    yield from (("note", note) for note in report.notes)
+
+
+def _samples(design: "Design") -> str:
+    """The rows as understood, without the columns that are blank throughout."""
+    headings = ("file", "column", "assay", "time", "condition", "replicate", "control", "included")
+    rows = [
+        (
+            *(row.file.name, row.column, row.assay, row.time, row.condition, row.replicate),
+            row.control.name if row.control else "",
+            "" if row.include else "no",
+        )
+        for row in design
+    ]
+    used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
+    return _columns([[row[at] for at in used] for row in (headings, *rows)])
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,222 @@
+"""Saying what each file is read as, without analysing or writing anything."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chromview.project.folder import PathLike, absolute
+from chromview.project.imports import SIGNAL_BIN_SIZE, Import
+from chromview.workflows.agreement import (
+    Agreement,
+    Windows,
+    compare_replicates,
+    in_windows,
+    replicate_groups,
+)
+from chromview.workflows.inputs import load_genome
+from chromview_core.assays import Counting
+from chromview_core.design import Design, Sample
+from chromview_core.errors import InputError, explain
+from chromview_core.genome import Genome
+from chromview_core.io.annotation import read_annotation
+from chromview_core.io.detect import ORDER_LIST, SIZES, detect, kind_by_name
+from chromview_core.io.expression import expression_by_gene
+from chromview_core.io.headers import genome_from_headers
+from chromview_core.io.naming import propose
+from chromview_core.io.report import FileReport
+from chromview_core.io.sheet import Sheet, read_sheet
+from chromview_core.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class FileCheck:
+    """Either a `report`, or the `error` that kept the file from being read."""
+
+    file: Path
+    report: FileReport | None
+    error: str | None = None
+    design: Design | None = None  # This and what follows are set for a sheet or a folder.
+    files: tuple["FileCheck", ...] = ()
+    replicates: tuple[Agreement, ...] = ()
+
+    @property
+    def errors(self) -> list[str]:
+        """Its own, and those of a sheet's files."""
+        return [entry.error for entry in (self, *self.files) if entry.error]
+
+    def as_json(self) -> dict[str, Any]:
+        if self.report is None:
+            return {"file": str(self.file), "error": self.error}
+        entry = {"file": str(self.file), **asdict(self.report)}
+        if self.report.kind == "reads":
+            entry["depth"] = self.report.records
+        if self.design is not None:
+            entry["times"] = list(self.design.select().times)
+            entry["samples"] = [_plain(asdict(sample)) for sample in self.design]
+            entry["files"] = [file.as_json() for file in self.files]
+            entry["replicates"] = [
+                {
+                    "files": [str(pair.first.file), str(pair.second.file)],
+                    "correlation": pair.correlation,
+                }
+                for pair in self.replicates
+            ]
+        return entry
+
+
+def _plain(cells: dict[str, Any]) -> dict[str, Any]:
+    return {name: str(cell) if isinstance(cell, Path) else cell for name, cell in cells.items()}
+
+
+def check(
+    files: Iterable[PathLike] | PathLike,
+    genome: Genome | PathLike | None = None,
+    runtime: Runtime | None = None,
+) -> list[FileCheck]:
+    """Read each file whole. A folder is checked as the sheet that its file names suggest.
+
+    A bad file does not stop the others from being checked; see `FileCheck.errors`.
+    """
+    runtime = runtime or Runtime()
+    paths = [
+        absolute(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)
+    ]
+    known = load_genome(genome) if genome else None
+    done: dict[Path, FileCheck] = {}
+    jobs = []
+    for path in dict.fromkeys(paths):
+        try:
+            found = None if path.is_dir() else detect(path)
+            if found is None or found.kind == "sheet":
+                sheet = read_sheet(path) if found else propose([path])
+                done[path] = _check_sheet(path, sheet, known, runtime)
+            else:
+                jobs.append(_Job(Sample(path, found.kind), known, notes=(found.note,)))
+        except (InputError, OSError) as error:
+            done[path] = FileCheck(path, None, explain(error))
+    done |= {outcome.check.file: outcome.check for outcome in _run(jobs, runtime)}
+    return [done[path] for path in paths]
+
+
+@dataclass(frozen=True)
+class _Job:
+    sample: Sample
+    genome: Genome | None
+    is_replicate: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    check: FileCheck
+    table: pl.DataFrame | None = None
+    windows: Windows | None = None
+
+
+def _check_sheet(path: Path, sheet: Sheet, genome: Genome | None, runtime: Runtime) -> FileCheck:
+    design, notes = sheet.design, list(sheet.notes)
+    if not len(design):
+        raise InputError("the folder holds no file that chromview reads", path)
+    try:
+        lineage = design.select().lineage()
+    except InputError as error:
+        raise InputError(error.cause, path) from None
+    if not lineage.is_chain:
+        notes.append(f"the lineage is {lineage}")
+    genome = genome or (load_genome(sheet.genome) if sheet.genome else None)
+    genome = genome or genome_from_headers(file for file in design.select().files if file.is_file())
+    replicates = {row.file: row for group in replicate_groups(design) for row in group}
+    if genome:
+        notes.append(f"the genome is {genome.name}")
+    elif replicates:
+        notes.append("give a genome (-g) to have the replicates compared")
+    samples = {row.file: row for row in design.select()} | replicates
+    for row in design.select():
+        if row.control and row.control not in samples:
+            kind = "signal" if kind_by_name(row.control) == "signal" else row.kind
+            samples[row.control] = Sample(row.control, kind, "Input")
+    jobs = [_Job(row, genome, row.file in replicates) for row in samples.values()]
+    outcomes = dict(zip(samples, _run(jobs, runtime), strict=True))
+    agreements = compare_replicates(design, lambda row: outcomes[row.file].windows, runtime)
+    format = "folder" if path.is_dir() else ORDER_LIST if sheet.is_list else "sample sheet"
+    report = FileReport("sheet", format, len(design), notes=tuple(notes))
+    files = tuple(outcome.check for outcome in outcomes.values())
+    return FileCheck(path, report, None, design, files, tuple(agreements))
+
+
+def _run(jobs: Sequence[_Job], runtime: Runtime) -> list[_Outcome]:
+    """Expression is matched to the first gene annotation among the files."""
+    outcomes = runtime.distribute(_attempt, jobs, "Reading files")
+    tables = {
+        job.sample.kind: done.table for job, done in zip(jobs[::-1], outcomes[::-1], strict=True)
+    }
+    genes = tables.get("genes")
+    for at, done in enumerate(outcomes):
+        report = done.check.report
+        if genes is not None and done.table is not None and report and report.kind == "expression":
+            report = replace(
+                report, notes=(*report.notes, str(expression_by_gene(done.table, genes)[1]))
+            )
+            outcomes[at] = replace(done, check=replace(done.check, report=report))
+    return outcomes
+
+
+def _attempt(job: _Job, runtime: Runtime) -> _Outcome:
+    path, kind = job.sample.file, job.sample.kind
+    table = windows = None
+    try:
+        if kind in ("peaks", "genes", "loops", "expression"):
+            table, report = read_annotation(path, kind, job.genome, runtime)
+        elif kind in ("reads", "signal"):
+            windows, report = _read_track(job, runtime)
+        else:
+            report = _read_other(job, runtime)
+    except (InputError, OSError) as error:
+        return _Outcome(FileCheck(path, None, explain(error)))
+    report = replace(report, notes=tuple(filter(None, (*job.notes, *report.notes))))
+    return _Outcome(FileCheck(path, report), table, windows)
+
+
+def _read_track(job: _Job, runtime: Runtime) -> tuple[Windows | None, FileReport]:
+    path, genome = job.sample.file, job.genome
+    if job.sample.kind == "signal":
+        from chromview_core.io.signal import bin_signal, check_signal
+
+        if not (genome and job.is_replicate):
+            return None, check_signal(path, genome, runtime)
+        means, report = bin_signal(path, genome, SIGNAL_BIN_SIZE, runtime)
+        return in_windows(means.items(), SIGNAL_BIN_SIZE), report
+    from chromview_core.io.reads import check_reads, count_reads
+
+    if not (genome and job.is_replicate):
+        return None, check_reads(path, genome, runtime)
+    counting = Import.of(job.sample).counting or Counting()
+    counts, report = count_reads(path, genome, counting, runtime)
+    return in_windows(counts.items(), counting.bin_size), report
+
+
+def _read_other(job: _Job, runtime: Runtime) -> FileReport:
+    from chromview_core.io import contacts, genesets, motifs, sequence, sizes, table
+
+    path, kind, genome = job.sample.file, job.sample.kind, job.genome
+    format = detect(path).format
+    if kind == "contacts":
+        return contacts.Contacts(path, genome).report()
+    if kind == "sequence":
+        return sequence.check_sequence(path, genome, runtime)
+    if kind == "motifs":
+        return FileReport(kind, format, len(motifs.read_motifs(path)))
+    if kind == "genesets":
+        sets = genesets.read_gene_sets(path)
+        return FileReport(
+            kind, format, len(sets), notes=(f"{len(set().union(*sets.values())):,} genes",)
+        )
+    if format == SIZES:
+        return FileReport(kind, format, len(sizes.read_sizes(path).sizes))
+    if kind == "sheet":
+        raise InputError("a sample sheet cannot be a row of another", path)
+    return table.read_table(path, genome)[1]
