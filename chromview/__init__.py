@@ -1,3 +1,42 @@
-"""Peak boundary dynamics and chromatin state trajectories over a time course."""
+"""Peak boundary dynamics and chromatin state trajectories over a time course.
+
+Each command is a function of the same name; docs/api.md has examples.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from chromview.project import Project
+    from chromview.results.study import Study
+    from chromview.workflows.analyze import analyze
+    from chromview.workflows.check import check
+    from chromview.workflows.chromtime import chromtime
+    from chromview.workflows.demo import demo
+    from chromview.workflows.figure import figure
+    from chromview.workflows.timeless import timeless
+    from chromview_core.errors import Cancelled, InputError
+    from chromview_core.runtime import Progress, Runtime
+
+__all__ = [
+    "Cancelled", "InputError", "Progress", "Project", "Runtime", "Study",
+    "analyze", "check", "chromtime", "demo", "figure", "timeless",
+]  # fmt: skip
+
+# Imported on first use, so that `chromview --help` loads nothing heavy.
+_HOMES = {
+    "Cancelled": "chromview_core.errors",
+    "InputError": "chromview_core.errors",
+    "Progress": "chromview_core.runtime",
+    "Project": "chromview.project",
+    "Runtime": "chromview_core.runtime",
+    "Study": "chromview.results.study",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'chromview' has no attribute {name!r}")
+    return getattr(import_module(_HOMES.get(name, f"chromview.workflows.{name}")), name)

@@ -26,6 +26,13 @@ def load_genome(genome: Genome | PathLike) -> Genome:
     return read_sizes(absolute(genome))
 
 
+def genome_argument(genome: Genome | PathLike | None) -> str | None:
+    """What to give `-g` for the same genome; None where the project's own serves."""
+    if genome is None or isinstance(genome, Genome):
+        return None
+    return str(genome if assembly(str(genome)) else absolute(genome))
+
+
 def choose_genome(change: Change, stated: Genome | PathLike | None, design: Design) -> Genome:
     """Set the genome: the stated one, else the project's, else the one in a file's header."""
     genome = load_genome(stated) if stated else change.project.genome

@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal, get_args
 
+from chromview_core.assays import is_control
 from chromview_core.lineage import Lineage, order_times, set_parent
 
 Kind = Literal[
@@ -76,6 +77,7 @@ class Design:
             (sample.file, _cell(sample)): sample
             for sample in tracks
             if sample.file not in controls
+            and not is_control(sample.assay)
             and (sample.kind == "reads" or _cell(sample) not in with_reads)
         }
         return Design(tuple(kept.values()))
@@ -111,6 +113,12 @@ class Design:
             if time != root:
                 parent_of.setdefault(time, before)
         return Lineage.from_parents(self.times, parent_of)
+
+    def lineage_of(self, part: "Design") -> Lineage:
+        """The lineage of some samples, honouring the parents that any row of this design states."""
+        if not any(sample.parent for sample in self):
+            return part.lineage()
+        return self.lineage().restricted_to(part.times)
 
 
 def _cell(sample: Sample) -> tuple[str, str, str]:

@@ -20,7 +20,7 @@ _COUNTERS = ("", "t", "tp", "time", "e", "p", "zt", "ct", "stage")
 _TIME = re.compile(r"([a-z]*)[ _]?(-?\d+(?:[.,]\d+)?)[ _]?([a-z]*)")
 
 
-def _read_time(label: str) -> tuple[str, float] | None:
+def read_time(label: str) -> tuple[str, float] | None:
     """A label's scale and its value on that scale, or None if it is no time."""
     match = _TIME.fullmatch(label.strip().lower())
     if match is None:
@@ -36,7 +36,7 @@ def _read_time(label: str) -> tuple[str, float] | None:
 def order_times(labels: Iterable[str]) -> tuple[str, ...]:
     """Distinct labels: by value if all read as times on one scale, otherwise as given."""
     distinct = tuple(dict.fromkeys(labels))
-    times = {label: time for label in distinct if (time := _read_time(label))}
+    times = {label: time for label in distinct if (time := read_time(label))}
     scales = {scale for scale, value in times.values() if value != 0}  # Zero needs no unit.
     if len(times) < len(distinct) or len(scales) > 1:
         return distinct
@@ -118,3 +118,6 @@ class Lineage:
 def set_parent(parent_of: dict[str, str], child: str, parent: str) -> None:
     if parent_of.setdefault(child, parent) != parent:
         raise InputError(f"{child} has two parents in the lineage: {parent_of[child]} and {parent}")
+
+
+_read_time = read_time

@@ -56,6 +56,14 @@ class Runtime:
         """Call at least every 100 ms of work, so that Cancel is prompt."""
         self.progress(Progress(stage, fraction, likelihood))
 
+    def titled(self, title: str) -> "Runtime":
+        """The same runtime, with a title before the name of each stage."""
+
+        def progress(report: Progress) -> None:
+            self.progress(replace(report, stage=f"{title}: {report.stage}"))
+
+        return replace(self, progress=progress) if title else self
+
     def map(
         self, function: Callable[[Item], Result], chunks: Iterable[Item], stage: str
     ) -> list[Result]:

@@ -35,6 +35,12 @@ class TimePoint:
     options: Options
 
     @cached_property
+    def chromosomes(self) -> tuple[str, ...]:
+        """Those with reads, in the genome's order."""
+        with_reads = {chrom for track in self.reads for chrom in track.chromosomes}
+        return tuple(chrom for chrom in self.genome.sizes if chrom in with_reads)
+
+    @cached_property
     def genome_bins(self) -> int:
         return sum(size // self.options.bin_size for size in self.genome.sizes.values())
 

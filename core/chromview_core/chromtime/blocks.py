@@ -24,7 +24,7 @@ Intervals = tuple[Ints, Ints]
 def find_blocks(series: Sequence[TimePoint], runtime: Runtime) -> Evidence:
     """The blocks of these time points, with the reads in them."""
     genome, options = series[0].genome, series[0].options
-    with_reads = {chrom for time in series for track in time.reads for chrom in track.chromosomes}
+    with_reads = {chrom for time in series for chrom in time.chromosomes}
     chromosomes = tuple(chrom for chrom in genome.sizes if chrom in with_reads)
     intervals, seeds = _enriched_intervals(series, chromosomes, runtime)
     if not seeds.any():

@@ -1,7 +1,8 @@
 """Calling peaks and their dynamics with a trained model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -25,9 +26,12 @@ class Calls:
     log_likelihood: Floats  # (B,)
     best_path: Floats  # (B,) its log-likelihood.
 
-    @property
+    @cached_property
     def present(self) -> Bools:
         return self.end > self.start
+
+    def take(self, blocks: Ints) -> "Calls":
+        return Calls(*(getattr(self, field.name)[blocks] for field in fields(self)))
 
 
 def call_peaks(

@@ -1,6 +1,6 @@
 """Blocks, and the read counts inside them: all that training and calling look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -66,3 +66,27 @@ class Evidence:
     @property
     def times(self) -> int:
         return len(self.counts)
+
+    def at(self, first: int, count: int = 1) -> "Evidence":
+        """Some consecutive time points."""
+        times = slice(first, first + count)
+        low, high = np.searchsorted(self.level_time, [first, first + count]).tolist()
+        return Evidence(
+            self.blocks,
+            self.counts[times],
+            self.level[times] - low,
+            self.level_expected[low:high],
+            self.level_time[low:high] - first,
+            self.totals[times],
+            self.seeds[times],
+        )
+
+    def thinned(self, totals: Floats, generator: np.random.Generator) -> "Evidence":
+        """As if sequenced only to these depths: each read is kept at random."""
+        kept = np.minimum(1.0, totals / self.totals)
+        return replace(
+            self,
+            counts=generator.binomial(self.counts, kept[:, None]),
+            level_expected=self.level_expected * kept[self.level_time],
+            totals=self.totals * kept,
+        )

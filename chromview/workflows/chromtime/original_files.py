@@ -1,0 +1,173 @@
+"""The files that the original ChromTime program writes, which pipelines read."""
+
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from isal import igzip
+
+from chromview.workflows.chromtime.peak_table import outermost, side_dynamics
+from chromview_core.arrays import Bools, Ints
+from chromview_core.chromtime.background import TimePoint
+from chromview_core.chromtime.call import Calls
+from chromview_core.lineage import Lineage
+from chromview_core.runtime import Runtime
+
+# Steady, expanding, contracting, both, the first peak of its block, and the only one.
+_COLOURS = ("192,192,192", "255,0,0", "0,0,255", "0,0,0", "90,90,90", "255,204,153")
+_EXPANDING, _FIRST, _ONLY = 1, 4, 5
+_LETTERS = "SECx"
+_ROWS_PER_CHUNK = 5000
+_SIGNALS = ("READ_COUNTS", "EXPECTED_READ_COUNTS")
+_STAGE = "Writing results"
+
+
+def prediction_names(prefix: str, samples: Sequence[str]) -> list[str]:
+    """One per time point, and then the full output."""
+    names = [f"{prefix}.{sample}.ChromTime_timepoint_predictions.bed.gz" for sample in samples]
+    return [*names, f"{prefix}.ChromTime_full_output.bed.gz"]
+
+
+def signal_names(prefix: str, samples: Sequence[str]) -> list[str]:
+    return [f"{prefix}.{sample}.{signal}.wig.gz" for sample in samples for signal in _SIGNALS]
+
+
+def write_predictions(
+    paths: Sequence[Path],
+    blocks: pl.DataFrame,
+    calls: Calls,
+    lineage: Lineage,
+    bin_size: int,
+    runtime: Runtime,
+) -> None:
+    """`paths` are in the order of `prediction_names`."""
+    earlier, later = _relatives_with_peaks(calls.present, lineage)
+    letters = side_dynamics(calls)
+    # A step has a letter if it has a peak at or before its end, and one at or after its start.
+    spanned = (earlier | calls.present) & (later | calls.present[:, np.maximum(lineage.parents, 0)])
+    letters[~spanned] = _LETTERS.index("x")
+    named = blocks.select("block", "chrom", dynamics=_letter_strings(letters[:, 1:]))
+    colours = _colours(calls, earlier, lineage)
+
+    def write_time(time: int) -> None:
+        start, end = (pl.Series(bins[:, time] * bin_size) for bins in (calls.start, calls.end))
+        table = named.select(
+            "chrom",
+            start=start,
+            end=end,
+            name=pl.format("{}#{}", "block", "dynamics"),
+            score=1000,
+            strand=pl.lit("."),
+            thick_start=start,
+            thick_end=end,
+            colour=pl.Series(_COLOURS).gather(colours[:, time]),
+        )
+        paths[time].write_bytes(_compressed(table.filter(calls.present[:, time])))
+
+    def full_rows(rows: Ints) -> bytes:
+        return _compressed(_full_output(named[rows], calls.take(rows), bin_size))
+
+    runtime.map(write_time, range(len(lineage.times)), _STAGE)
+    called = np.flatnonzero(calls.present.any(axis=1))
+    chunks = np.split(called, range(_ROWS_PER_CHUNK, len(called), _ROWS_PER_CHUNK))
+    _write_members(paths[-1], runtime.map(full_rows, chunks, _STAGE))
+
+
+def write_signals(paths: Sequence[Path], series: Sequence[TimePoint], runtime: Runtime) -> None:
+    """Observed and expected reads per bin. `paths` are in the order of `signal_names`."""
+
+    def section(time: TimePoint, chrom: str, signal: str) -> bytes:
+        runtime.report("Writing signal files")
+        size = time.options.bin_size
+        values = time.counts(chrom) if signal == _SIGNALS[0] else time.expected(chrom).round(4)
+        title = f"fixedStep chrom={chrom} start=1 step={size} span={size}"
+        return _compressed(pl.DataFrame({title: values}), header=True)
+
+    files = ((time, signal) for time in series for signal in _SIGNALS)
+    for path, (time, signal) in zip(paths, files, strict=True):
+        _write_members(path, (section(time, chrom, signal) for chrom in time.chromosomes))
+
+
+def _relatives_with_peaks(present: Bools, lineage: Lineage) -> tuple[Bools, Bools]:
+    """Whether an ancestor has a peak, and whether the time point or a descendant has."""
+    earlier, later = np.zeros_like(present), present.copy()
+    for parent, child in lineage.edges:
+        earlier[:, child] = earlier[:, parent] | present[:, parent]
+    for parent, child in reversed(lineage.edges):
+        later[:, parent] |= later[:, child]
+    return earlier, later
+
+
+def _colours(calls: Calls, earlier: Bools, lineage: Lineage) -> Ints:
+    sides = side_dynamics(calls)
+    only = calls.present.sum(axis=1, keepdims=True) == 1
+    returns = ~calls.present[:, np.maximum(lineage.parents, 0)]
+    return np.select(
+        [only, ~earlier, returns], [_ONLY, _FIRST, _EXPANDING], sides[..., 0] | sides[..., 1]
+    )
+
+
+def _letter_strings(letters: Ints) -> pl.Series:
+    """`x-E-S/x-S-S` from (B, steps, 2) indices."""
+    size, steps, _ = letters.shape
+    text = np.full((size, 2, max(1, 2 * steps)), ord("-"), np.uint8)
+    text[:, :, 0 : 2 * steps : 2] = np.frombuffer(_LETTERS.encode(), np.uint8)[
+        letters.swapaxes(1, 2)
+    ]
+    text[:, :, -1] = ord("/")
+    joined = np.ascontiguousarray(text.reshape(size, -1)[:, :-1])
+    return pl.Series(joined.view(f"S{joined.shape[1]}").ravel()).cast(pl.String)
+
+
+def _full_output(named: pl.DataFrame, calls: Calls, bin_size: int) -> pl.DataFrame:
+    times = calls.start.shape[1]
+
+    def side(index: int) -> list[pl.Expr]:
+        pieces = []
+        for time in range(1, times):
+            for dynamic, letter in enumerate(_LETTERS[:3]):
+                opening = ", " if dynamic else "{" if time == 1 else ", {"
+                posterior = pl.Series(calls.dynamics[:, time, index, dynamic])
+                pieces += [pl.lit(f"{opening}'{letter}': "), pl.lit(posterior)]
+            pieces.append(pl.lit("}"))
+        return pieces
+
+    def listed(title: str, bins: Ints) -> pl.Expr:
+        columns = [pl.lit(pl.Series(column * bin_size)) for column in bins.T]
+        return pl.lit(title) + pl.concat_str(columns, separator=",")
+
+    first, last = outermost(calls)
+    return named.select(
+        "chrom",
+        pl.Series("start", first * bin_size),
+        pl.Series("end", last * bin_size),
+        "block",
+        "dynamics",
+        total=pl.Series(calls.log_likelihood.round(9)),
+        best=pl.Series(calls.best_path.round(9)),
+        first=pl.Series(calls.present.argmax(axis=1)),
+        last=pl.Series(times - 1 - calls.present[:, ::-1].argmax(axis=1)),
+        posteriors=pl.concat_str(
+            pl.lit("posteriors:{'left_boundary': ["),
+            *side(0),
+            pl.lit("], 'right_boundary': ["),
+            *side(1),
+            pl.lit("]}"),
+        ),
+        starts=listed("predicted_starts:", calls.start),
+        ends=listed("predicted_ends:", calls.end),
+    )
+
+
+def _compressed(table: pl.DataFrame, header: bool = False) -> bytes:
+    text = io.BytesIO()
+    table.write_csv(text, separator="\t", include_header=header, quote_style="never")
+    return igzip.compress(text.getvalue(), compresslevel=1, mtime=0)
+
+
+def _write_members(path: Path, members: Iterable[bytes]) -> None:
+    """Gzip members end to end are one gzip file."""
+    with path.open("wb") as file:
+        file.writelines(members)

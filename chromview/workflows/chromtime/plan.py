@@ -1,0 +1,166 @@
+"""What a ChromTime run will call: one part per assay and condition."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from chromview.project import Import, Library
+from chromview_core import limits
+from chromview_core.assays import Counting, Mode, default_counting
+from chromview_core.chromtime.options import Options
+from chromview_core.design import Design, Kind, Sample
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome
+from chromview_core.io.detect import detect
+from chromview_core.lineage import Lineage
+
+_READS_SUFFIX = re.compile(r"(\.(bed|bam|cram|sam|bw|bigwig))?(\.gz)?$", re.IGNORECASE)
+_UNNAMED_ASSAY = "reads"
+
+
+@dataclass(frozen=True)
+class Part:
+    assay: str
+    condition: str
+    design: Design
+    lineage: Lineage
+    options: Options
+    sample_names: tuple[str, ...]  # By time point, for the original program's file names.
+
+    @property
+    def label(self) -> str:
+        return f"{self.assay} {self.condition}".strip()
+
+
+def plan_parts(
+    design: Design,
+    *,
+    assay: str | None = None,
+    condition: str | None = None,
+    mode: Mode | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> list[Part]:
+    libraries = design.libraries()
+    if not len(libraries):
+        raise InputError("there are no reads or signal tracks to call peaks on")
+    for name, wanted, known in (
+        ("assay", assay, libraries.assays),
+        ("condition", condition, libraries.conditions),
+    ):
+        if wanted is not None and wanted not in known:
+            listed = ", ".join(filter(None, known)) or "none"
+            raise InputError(f"no sample has the {name} {wanted}; the samples have: {listed}")
+    chosen = libraries.select(assay=assay, condition=condition)
+    parts = []
+    for key in dict.fromkeys((sample.assay, sample.condition) for sample in chosen):
+        own = _with_times(chosen.select(assay=key[0], condition=key[1]))
+        lineage = design.lineage_of(own) if len(own) > 1 else Lineage.chain(own.times)
+        settings = Options.choose(key[0], mode, **(options or {}))
+        parts.append(Part(*key, own, lineage, settings, _sample_names(own, lineage)))
+    return parts
+
+
+def listed_design(reads: Sequence[Path], controls: Sequence[Path | None]) -> Design:
+    """Files given in time order. What their names share is the assay; the rest is the time."""
+    if len(controls) not in (0, 1, len(reads)):
+        raise InputError(
+            f"there are {len(controls)} controls for {len(reads)} reads files; "
+            "give one control for each, or one for all"
+        )
+    limits.require_at_most(len(reads), limits.TIME_POINTS, "time points")
+    words = [re.split(r"[._]", _stem(path)) for path in reads]
+    shared = [word for word in words[0] if all(word in others for others in words)]
+    times = ["_".join(word for word in own if word not in shared) for own in words]
+    if not all(times) or len(set(times)) < len(times):
+        times = [f"T{number + 1}" for number in range(len(reads))]
+    assay = "_".join(shared) or _UNNAMED_ASSAY
+    each_control = list(controls) * len(reads) if len(controls) == 1 else controls
+    # Stated parents keep the given order even where the labels read as times.
+    return Design(
+        tuple(
+            Sample(
+                path,
+                _track_kind(path, "reads"),
+                assay,
+                time=times[index],
+                parent=times[index - 1] if index else "",
+                control=each_control[index] if controls else None,
+            )
+            for index, path in enumerate(reads)
+        )
+    )
+
+
+def imports_of(sample: Sample, options: Options) -> tuple[Import, Import | None]:
+    """How a sample and its control are counted."""
+
+    def counted(file: Path, kind: Kind, shift: int, cuts: bool, total: int | None) -> Import:
+        # Reads are kept at the display's finer bins where those add up to the model's.
+        fine = Counting().bin_size
+        size = fine if kind == "reads" and options.bin_size % fine == 0 else options.bin_size
+        return Import(file, kind, Counting(size, shift, cuts), total if kind == "signal" else None)
+
+    cut_sites = default_counting(sample.assay).cut_sites
+    reads = counted(sample.file, sample.kind, options.shift, cut_sites, sample.total_reads)
+    if sample.control is None:
+        return reads, None
+    return reads, counted(sample.control, _track_kind(sample.control, sample.kind), 0, False, None)
+
+
+def all_imports(design: Design, options: Options) -> list[Import]:
+    return [wanted for sample in design for wanted in imports_of(sample, options) if wanted]
+
+
+def check_bins(genome: Genome, options: Options) -> None:
+    bins = sum(size // options.bin_size for size in genome.sizes.values())
+    limits.require_at_most(bins, limits.GENOME_BINS, f"bins of {options.bin_size} bases")
+    if not bins:
+        raise InputError(f"no chromosome of {genome.name} is as long as one bin")
+
+
+def check_not_empty(part: Part, library: Library) -> None:
+    for wanted in all_imports(part.design, part.options):
+        track = library.track(wanted)
+        if track is None or not track.total_at(part.options.bin_size):
+            raise InputError("this sample has no reads in the genome's bins", wanted.file)
+
+
+def file_safe(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "_", text).lstrip(".")[:100] or "_"
+
+
+def distinct_file_names(texts: Sequence[str]) -> list[str]:
+    """Numbered where two would be one file, as on a Mac, where case does not tell them apart."""
+    names = [file_safe(text) for text in texts]
+    if len({name.lower() for name in names}) == len(names):
+        return names
+    return [f"{number + 1}_{name}" for number, name in enumerate(names)]
+
+
+def _with_times(design: Design) -> Design:
+    if len(design) == 1:
+        return Design(tuple(replace(sample, time=sample.time or "T1") for sample in design))
+    for sample in design:
+        if not sample.time:
+            raise InputError("this sample has no time point; give it one", sample.file)
+    return design
+
+
+def _sample_names(design: Design, lineage: Lineage) -> tuple[str, ...]:
+    """The files' names, or the time labels where replicates are pooled or names repeat."""
+    stems = [_stem(sample.file) for time in lineage.times for sample in design.select(time=time)]
+    if len({stem.lower() for stem in stems}) == len(stems) == len(lineage.times):
+        return tuple(stems)
+    return tuple(distinct_file_names(lineage.times))
+
+
+def _stem(path: Path) -> str:
+    return _READS_SUFFIX.sub("", path.name, count=1)
+
+
+def _track_kind(path: Path, if_gone: Kind) -> Kind:
+    if not path.exists():  # The project may still hold its counts.
+        return "signal" if path.suffix.lower() in (".bw", ".bigwig") else if_gone
+    return "signal" if detect(path).kind == "signal" else "reads"

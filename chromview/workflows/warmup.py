@@ -1,0 +1,23 @@
+"""Compiling the kernels ahead of the first run, by running on a few made-up reads."""
+
+import tempfile
+from pathlib import Path
+
+from chromview.workflows.chromtime import chromtime
+from chromview_core.genome import Genome
+from chromview_core.runtime import Runtime
+
+
+def warm_up() -> None:
+    """Fills numba's cache on disk, so it serves other processes too."""
+    with tempfile.TemporaryDirectory(prefix="chromview-") as scratch:
+        reads, control = Path(scratch, "reads.bed"), Path(scratch, "control.bed")
+        for path, starts in ((reads, range(9000, 11_000, 5)), (control, range(0, 90_000, 300))):
+            path.write_text("".join(f"chr1\t{start}\t{start + 36}\t+\n" for start in starts))
+        chromtime(
+            Path(scratch, "project"),
+            reads=[reads, reads],
+            controls=[control],
+            genome=Genome("made up", {"chr1": 100_000}),
+            runtime=Runtime(threads=1),
+        )
