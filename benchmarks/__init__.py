@@ -1,0 +1,1 @@
+"""Timings beside a peer or a yardstick in the same run: `python -m benchmarks --help`."""
