@@ -3,13 +3,14 @@
 import re
 import struct
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from chromview_core import limits
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome, assembly, assembly_names
-from chromview_core.io.placement import require_same_assembly
+from chromview_core.io.placement import is_circular, require_same_assembly
 from chromview_core.io.text import open_bytes, read_lines
 
 Container = Literal["BAM", "CRAM", "SAM"]
@@ -51,6 +52,23 @@ def header_sizes(path: Path) -> dict[str, int]:
 
         return BigWig(path).sizes
     return {}
+
+
+def header_name(path: Path, genome: Genome, chrom: str) -> str | None:
+    """The file's name for one of the genome's chromosomes. Quick enough to ask on every pan."""
+    status = path.stat()
+    own = _header_genome(path, status.st_mtime_ns, status.st_size)
+    if own is None or (name := own.resolve(chrom)) is None:
+        return None
+    if not is_circular(name):
+        require_same_assembly({name: own.sizes[name]}, genome, path)
+    return name
+
+
+@lru_cache(maxsize=256)
+def _header_genome(path: Path, modified: int, size: int) -> Genome | None:
+    sizes = header_sizes(path)
+    return Genome(path.name, sizes) if sizes else None
 
 
 def genome_from_headers(paths: Iterable[Path]) -> Genome | None:

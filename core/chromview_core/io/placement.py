@@ -98,7 +98,7 @@ class Placement:
         past = np.flatnonzero(~kept & (bounds > 0))
         self.drop(OFF_GENOME, int(np.count_nonzero(bounds == 0)))
         self.drop(PAST_END, len(past))
-        circular = [index for index in np.unique(chrom[past]) if _is_circular(self.names[index])]
+        circular = [index for index in np.unique(chrom[past]) if is_circular(self.names[index])]
         if len(strays := past[~np.isin(chrom[past], circular)]):
             self._strays += len(strays)
             at = strays[np.argmax(start[strays] - bounds[strays])]
@@ -140,7 +140,7 @@ def require_same_assembly(sizes: Mapping[str, int], genome: Genome, path: Path) 
     if not shared:
         raise _none_matched(list(sizes), genome, path)
     # Releases of one assembly differ in their mitochondria: hg19 and GRCh37 by two bases.
-    telling = [name for name in shared if not _is_circular(name)] or list(shared)
+    telling = [name for name in shared if not is_circular(name)] or list(shared)
     for name in telling:
         if sizes[name] != genome.sizes[shared[name]]:
             raise InputError(
@@ -150,7 +150,7 @@ def require_same_assembly(sizes: Mapping[str, int], genome: Genome, path: Path) 
             )
 
 
-def _is_circular(name: str) -> bool:
+def is_circular(name: str) -> bool:
     return name.lower().removeprefix("chr") in ("m", "mt")
 
 

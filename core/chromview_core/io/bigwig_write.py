@@ -1,0 +1,93 @@
+"""Writing bigWig. pyBigWig holds the GIL for seconds, so it runs in a process of its own."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from chromview_core.arrays import Numbers
+from chromview_core.genome import Genome
+from chromview_core.io.child import ChildFailed, run_child
+from chromview_core.runtime import Runtime
+
+_BINS_AT_ONCE = 1 << 16
+_RUN = np.dtype([("start", "<i8"), ("end", "<i8"), ("value", "<f4")])
+
+
+def write_bigwig(
+    path: Path,
+    genome: Genome,
+    bins: Mapping[str, Numbers] | Iterable[tuple[str, Numbers]],
+    bin_size: int,
+    runtime: Runtime | None = None,
+) -> None:
+    """Write runs of equal bins, and leave out zeros. Pairs must come in the genome's order."""
+    runtime, stage = runtime or Runtime(), "Writing a bigWig file"
+    order = {name: place for place, name in enumerate(genome.sizes)}
+    if isinstance(bins, Mapping):
+        bins = sorted(bins.items(), key=lambda pair: order[pair[0]])
+    pieces = _pieces(bins, genome, bin_size)
+    # A file without any interval cannot be opened by most readers.
+    first = next(pieces, (next(iter(order)), np.array([(0, 1, 0)], _RUN)))
+    try:
+        with run_child(["-m", __name__, str(path.absolute())]) as child:
+            assert child.stdin is not None
+            child.stdin.write(json.dumps(list(genome.sizes.items())).encode() + b"\n")
+            for chrom, runs in chain([first], pieces):
+                runtime.report(stage, order[chrom] / len(order))
+                child.stdin.write(json.dumps([chrom, len(runs)]).encode() + b"\n" + runs.tobytes())
+            child.stdin.close()
+            while child.poll() is None:
+                runtime.report(stage)
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.05)
+    except ChildFailed as failure:
+        raise OSError(0, f"it could not be written ({failure})", str(path)) from failure
+
+
+def _pieces(
+    bins: Iterable[tuple[str, Numbers]], genome: Genome, bin_size: int
+) -> Iterator[tuple[str, Numbers]]:
+    for chrom, values in bins:
+        for first in range(0, len(values), _BINS_AT_ONCE):
+            part = np.nan_to_num(values[first : first + _BINS_AT_ONCE].astype(np.float32))
+            starts = np.flatnonzero(np.diff(part, prepend=np.nan))
+            edges = (np.append(starts, len(part)) + first) * bin_size
+            runs = np.empty(len(starts), _RUN)
+            runs["start"], runs["end"] = edges[:-1], edges[1:].clip(0, genome.sizes[chrom])
+            runs["value"] = part[starts]
+            if len(runs := runs[(runs["value"] != 0) & (runs["start"] < runs["end"])]):
+                yield chrom, runs
+
+
+def _write_from_standard_input(path: str) -> None:
+    import pyBigWig
+
+    source = sys.stdin.buffer
+    Path(path).write_bytes(b"")  # Its error says why a file cannot be written; pyBigWig's does not.
+    file = pyBigWig.open(path, "w")
+    file.addHeader([tuple(pair) for pair in json.loads(source.readline())])
+    for line in source:
+        chrom, count = json.loads(line)
+        runs = np.frombuffer(source.read(count * _RUN.itemsize), _RUN)
+        starts, ends, values = (runs[field].tolist() for field in ("start", "end", "value"))
+        file.addEntries([chrom] * count, starts, ends=ends, values=values)
+    file.close()
+    # pyBigWig does not report a failure to finish the file, which ends as it starts.
+    with Path(path).open("rb") as written:
+        magic = written.read(4)
+        written.seek(-4, 2)
+        if written.read() != magic:
+            sys.exit("the disk may be full")
+
+
+if __name__ == "__main__":
+    try:
+        _write_from_standard_input(sys.argv[1])
+    except (OSError, RuntimeError) as error:
+        sys.exit(str(error))

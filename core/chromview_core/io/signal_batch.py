@@ -1,0 +1,17 @@
+"""The form in which every format's signal is handed on."""
+
+from typing import NamedTuple
+
+from chromview_core.arrays import Bools, Floats, Ints
+
+
+class Signal(NamedTuple):
+    """Intervals in int32, with `chrom` indexing `Placement.names`, and their float32 values."""
+
+    chrom: Ints
+    start: Ints
+    end: Ints
+    value: Floats
+
+    def take(self, index: Bools | Ints | slice) -> "Signal":
+        return Signal(self.chrom[index], self.start[index], self.end[index], self.value[index])
