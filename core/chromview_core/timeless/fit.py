@@ -69,7 +69,7 @@ def converge(
 def fit_clusters(
     data: Data, k: int, noise: Bools, seed: int, runtime: Runtime
 ) -> tuple[Fit, float]:
-    """The best fit found, and its stability. Rows marked `noise`, if any, start the last cluster."""
+    """The best fit found, and its stability. Any rows marked `noise` start the last cluster."""
     rng = np.random.default_rng([seed, k])
     signal = np.flatnonzero(~noise)
     fixed = np.empty((0, data.terms))

@@ -10,6 +10,8 @@ from chromview_core.errors import InputError
 Normalization = Literal["quantile", "scale", "none"]
 ClusterRange = int | tuple[int, int] | str
 
+ROWS_PER_CLUSTER = 5  # The fewest, on average, with which a K is tried.
+
 
 @dataclass(frozen=True)
 class Options:

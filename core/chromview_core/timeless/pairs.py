@@ -7,7 +7,15 @@ import numpy as np
 import polars as pl
 
 from chromview_core import intervals, limits
-from chromview_core.timeless.regions import BLACKLISTED, drop, with_columns
+from chromview_core.genome import Genome
+from chromview_core.timeless.regions import (
+    BLACKLISTED,
+    COLUMNS,
+    drop,
+    in_genome_order,
+    named,
+    with_columns,
+)
 
 MOST_CANDIDATES = 10_000_000
 
@@ -39,6 +47,22 @@ def pool_loops(tables: Sequence[tuple[str, pl.DataFrame]], times: Sequence[str])
 def anchors(loops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     second = loops.select(chrom="chrom2", start="start2", end="end2")
     return loops.select("chrom", "start", "end"), second
+
+
+def ends_as_regions(pairs: pl.DataFrame, genome: Genome) -> pl.DataFrame:
+    """The distinct ends in a file of pairs. If it never mixes them, first ends are promoters."""
+    roles = pl.Series(["promoter", "enhancer"])
+    swapped = pairs["swapped"].cast(pl.Int8)
+    first, second = anchors(pairs)
+    ends = pl.concat(
+        [
+            first.with_columns(type=roles.gather(swapped)),
+            second.with_columns(type=roles.gather(1 - swapped)),
+        ]
+    ).unique()
+    if ends.drop("type").is_duplicated().any():
+        ends = ends.drop("type").unique()
+    return named(with_columns(in_genome_order(ends, genome), COLUMNS))
 
 
 def find_candidates(

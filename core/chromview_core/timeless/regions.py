@@ -35,8 +35,8 @@ def with_columns(table: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame
     return filled.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
 
 
-def in_genome_order(table: pl.DataFrame, genome: Genome, *then: str) -> pl.DataFrame:
-    return table.sort(pl.col("chrom").cast(pl.Enum(list(genome.sizes))), "start", "end", *then)
+def in_genome_order(table: pl.DataFrame, genome: Genome) -> pl.DataFrame:
+    return table.sort(pl.col("chrom").cast(pl.Enum(list(genome.sizes))), "start", "end")
 
 
 def named(regions: pl.DataFrame) -> pl.DataFrame:

@@ -20,9 +20,10 @@ from chromview_core.timeless.model import (
     posteriors,
 )
 from chromview_core.timeless.naming import Layout, name_clusters
+from chromview_core.timeless.options import ROWS_PER_CLUSTER
 
-ROWS_PER_CLUSTER = 5  # The fewest, on average, with which a K is tried.
 _ANCHOR_ROWS = 20.0
+_LEAST_SUPPORT = -20.0  # Posteriors are not resolved much further than this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,8 @@ def _support(pairs: Data, model: Model, runtime: Runtime) -> Floats:
     """ln p(both sides) / (p(one) p(other)), which is ln Σ P(k | one) P(k | other) / P(k)."""
     is_first = np.arange(len(pairs.parents)) < len(pairs.parents) // 2
     one, other = (posteriors(pairs, model.blind_to(it), runtime) for it in (is_first, ~is_first))
-    return np.log(np.einsum("ik,ik,k->i", one, other, 1 / model.weights)).astype(np.float32)
+    ratios = np.einsum("ik,ik,k->i", one, other, 1 / model.weights)
+    return np.asarray(np.maximum(np.log(ratios), _LEAST_SUPPORT), np.float32)
 
 
 def selection_table(data: Data, solutions: Sequence[Solution]) -> pl.DataFrame:

@@ -1,0 +1,133 @@
+"""Each track's maxima over the feature regions. Runs keep them, so that files are read once."""
+
+import hashlib
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from chromview.project import Change
+from chromview.project.tables import read_parquet
+from chromview.workflows.timeless.plan import Plan
+from chromview_core.arrays import Floats
+from chromview_core.assays import is_accessibility
+from chromview_core.design import Design
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome
+from chromview_core.runtime import Runtime
+from chromview_core.timeless.options import Normalization
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A signal track, or files of reads that are pooled."""
+
+    files: tuple[Path, ...]
+    is_reads: bool
+    cut_sites: bool
+
+
+def recall(change: Change, key: str) -> pl.DataFrame | None:
+    """What an earlier run kept under this key."""
+    project = change.project
+    paths = (project.run_folder(run) / "measured" / f"{key}.parquet" for run in project.runs)
+    return next((read_parquet(path) for path in paths if path.is_file()), None)
+
+
+def keep(change: Change, key: str, table: pl.DataFrame) -> None:
+    """Each run has its own copy, so that deleting one takes nothing from another."""
+    folder = change.run_folder / "measured"
+    folder.mkdir(exist_ok=True)
+    table.write_parquet(folder / f"{key}.parquet", compression="lz4")
+
+
+def measure(
+    change: Change,
+    plan: Plan,
+    normalizations: Sequence[Normalization],
+    regions: pl.DataFrame,
+    genome: Genome,
+    runtime: Runtime,
+) -> Floats:
+    """(conditions, regions, marks, times), in units of the genome-wide mean."""
+    marks, times = range(len(plan.marks)), range(len(plan.lineage.times))
+    cells = {
+        (c, m, t): _sources(
+            plan.cell(plan.conditions[c], plan.marks[m], plan.lineage.times[t]),
+            normalizations[m] == "scale",
+        )
+        for c, m, t in itertools.product(range(len(plan.conditions)), marks, times)
+    }
+    sources = list(dict.fromkeys(source for cell in cells.values() for source, _ in cell))
+    places = regions.select("chrom", start="feature_start", end="feature_end")
+    found = _maxima(change, sources, places, genome, runtime)
+    signal = np.zeros((len(plan.conditions), len(regions), len(marks), len(times)))
+    means = np.zeros((len(plan.conditions), len(marks), len(times)))
+    for (c, m, t), cell in cells.items():
+        for source, scale in cell:
+            maxima, mean = found[source]
+            factor = (1 / mean if scale is None else scale) / len(cell)
+            signal[c, :, m, t] += maxima * factor
+            means[c, m, t] += mean * factor
+    # A mark's scaled tracks share one divisor, which keeps a genome-wide gain or loss.
+    return np.asarray(signal / means.mean(axis=(0, 2))[:, None])
+
+
+def _sources(cell: Design, scaled: bool) -> list[tuple[_Source, float | None]]:
+    """What is averaged for one mark and time point, each with its scale factor."""
+    first = cell.samples[0]
+    is_reads, cut_sites = first.kind == "reads", is_accessibility(first.assay)
+    if is_reads and not scaled:
+        return [(_Source(tuple(sample.file for sample in cell), True, cut_sites), None)]
+    return [
+        (_Source((sample.file,), is_reads, cut_sites), sample.scale if scaled else None)
+        for sample in cell
+    ]
+
+
+def _maxima(
+    change: Change,
+    sources: Sequence[_Source],
+    places: pl.DataFrame,
+    genome: Genome,
+    runtime: Runtime,
+) -> dict[_Source, tuple[Floats, float]]:
+    where = hashlib.sha256(places.write_csv().encode()).hexdigest()
+    change.check_inputs(path for source in sources for path in source.files)
+    content = change.library.content_key
+    keys = {}
+    for source in sources:
+        what = (where, sorted(map(content, source.files)), source.is_reads, source.cut_sites)
+        keys[source] = hashlib.sha256(repr(what).encode()).hexdigest()[:32]
+    tables = {source: it for source in sources if (it := recall(change, keys[source])) is not None}
+    needed = [source for source in sources if source not in tables]
+    for path in (path for source in needed for path in source.files if not path.exists()):
+        raise InputError("this file is needed to measure these regions, but it is gone", path)
+    needed.sort(key=lambda source: -sum(path.stat().st_size for path in source.files))
+    units = [(source, places, genome) for source in needed]
+    tables.update(zip(needed, runtime.distribute(_read, units, "Measuring regions"), strict=True))
+    for source, table in tables.items():
+        keep(change, keys[source], table)
+    return {source: (it["maximum"].to_numpy(), it["mean"][0]) for source, it in tables.items()}
+
+
+def _read(unit: tuple[_Source, pl.DataFrame, Genome], runtime: Runtime) -> pl.DataFrame:
+    """A unit of work that may run in another process."""
+    source, places, genome = unit
+    if source.is_reads:
+        from chromview_core.io.coverage import read_maxima
+
+        maxima, mean = read_maxima(source.files, genome, places, source.cut_sites, runtime)
+    else:
+        from chromview_core.io.signal import signal_maxima
+
+        maxima, mean = signal_maxima(source.files[0], genome, places, runtime)
+    if mean < 0 or maxima.min() < 0:
+        cause = "this track is negative, as log ratios are; fold changes need coverage or a ratio"
+        raise InputError(cause, source.files[0])
+    if mean == 0:
+        raise InputError("this track is constant: it is 0 everywhere", source.files[0])
+    return pl.DataFrame({"maximum": maxima.astype(np.float64), "mean": float(mean)})

@@ -1,0 +1,115 @@
+"""Which marks, time points and conditions a run takes, decided before any file is read."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from chromview_core.assays import is_accessibility, is_control
+from chromview_core.design import Design
+from chromview_core.errors import InputError
+from chromview_core.lineage import Lineage
+from chromview_core.timeless.options import Normalization
+
+_EXPRESSION = re.compile(r"(total|m|sc|sn)?[-_ ]?rna([-_ ]?seq)?|expression", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    marks: tuple[str, ...]
+    lineage: Lineage
+    conditions: tuple[str, ...] = ("",)
+    tracks: Design = Design()  # noqa: RUF009 (it is frozen)
+
+    def cell(self, condition: str, mark: str, time: str) -> Design:
+        """The replicates. Samples without a condition, such as an untreated start, serve all."""
+        both = self.tracks.select(assay=mark, time=time)
+        return both.select(condition=condition) or both.select(condition="")
+
+    def normalizations(self, asked: Normalization | None) -> tuple[Normalization, ...]:
+        """For each mark: as asked, or else by its scale factors if it has any."""
+        chosen: list[Normalization] = []
+        for mark in self.marks:
+            tracks = self.tracks.select(assay=mark)
+            unscaled = [sample for sample in tracks if sample.scale is None]
+            chosen.append(asked or ("scale" if len(unscaled) < len(tracks) else "quantile"))
+            if chosen[-1] == "scale" and unscaled:
+                raise InputError(
+                    f"{mark} is normalised by scale factors, but this file has no `scale`; give "
+                    "one on each of the mark's rows, or use --normalize quantile",
+                    unscaled[0].file,
+                )
+        return tuple(chosen)
+
+
+def default_marks(design: Design) -> tuple[str, ...]:
+    """Every assay with reads or signal, but for accessibility, RNA and controls."""
+    return tuple(
+        assay
+        for assay in design.libraries().assays
+        if not (is_accessibility(assay) or is_control(assay) or _EXPRESSION.fullmatch(assay))
+    )
+
+
+def plan_run(
+    design: Design, lineage: Lineage | str | None = None, marks: Sequence[str] = ()
+) -> Plan:
+    """Raises an `InputError` that says why, if these samples cannot be clustered."""
+    libraries = design.libraries()
+    marks = chosen_marks(marks, libraries.assays) or default_marks(design)
+    if not marks:
+        raise InputError(
+            "clustering needs reads or signal of a histone mark, and no sample has any; to "
+            "cluster another assay, name it with --marks"
+        )
+    tracks = Design(tuple(sample for sample in libraries if sample.assay in marks))
+    for sample in tracks:
+        if not sample.assay or not sample.time:
+            lacking = "time point" if sample.assay else "assay"
+            raise InputError(f"this file has no {lacking} in the sample sheet", sample.file)
+    if lineage is None:
+        lineage = design.select().lineage().restricted_to(tracks.times)
+    lineage = checked_lineage(lineage, tracks.times)
+    tracks = Design(tuple(sample for sample in tracks if sample.time in lineage.times))
+    plan = Plan(marks, lineage, _conditions(tracks, marks, lineage), tracks)
+    for condition in plan.conditions:
+        for mark in marks:
+            absent = [time for time in lineage.times if not plan.cell(condition, mark, time)]
+            require_complete(f"{mark} ({condition})" if condition else mark, absent)
+    return plan
+
+
+def _conditions(tracks: Design, marks: Sequence[str], lineage: Lineage) -> tuple[str, ...]:
+    """Samples without a condition form one of their own if they make a whole time course."""
+    cells = {(sample.assay, sample.time) for sample in tracks.select(condition="")}
+    is_whole = len(cells) == len(marks) * len(lineage.times)
+    return tuple(name for name in tracks.conditions if name or is_whole) or ("",)
+
+
+def chosen_marks(asked: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+    for mark in asked:
+        if mark not in known:
+            raise InputError(f"there is no mark {mark}; there are: {', '.join(known) or 'none'}")
+    return tuple(dict.fromkeys(asked))
+
+
+def checked_lineage(lineage: Lineage | str, known: Collection[str]) -> Lineage:
+    tree = Lineage.parse(lineage) if isinstance(lineage, str) else lineage
+    if unknown := [time for time in tree.times if time not in known]:
+        raise InputError(
+            f"the lineage names {', '.join(unknown)}, for which there is no data; the time points "
+            f"are: {', '.join(known)}"
+        )
+    if len(tree.times) < 3:
+        raise InputError(
+            f"TimelessFlex needs at least three time points, and there are {len(tree.times)}: "
+            f"{', '.join(tree.times)}"
+        )
+    return tree
+
+
+def require_complete(mark: str, absent: Sequence[str]) -> None:
+    if absent:
+        raise InputError(
+            f"{mark} is missing at {', '.join(absent)}. Every mark is needed at every time point: "
+            "add it, or leave out the mark (--marks) or the time point (--lineage)"
+        )
