@@ -84,7 +84,7 @@ def cluster_chart(
         marks=chart.marks if size else [],
         title=f"{number}  {clustering.names[number - 1]}",
         subtitle=subtitle,
-        swatch=page.theme.cluster(number),
+        swatch=page.theme.cluster(0 if number == clustering.noise else number),
         tag=number,
     )
 

@@ -13,8 +13,10 @@ from chromview_core.genome import Genome, Locus
 from chromview_core.simulate.genes import gene_names
 from chromview_core.simulate.plan import QUIET, STEADY, Plan
 
+GENOME_NAME = "simulated"
 PIXEL = 10_000
 _GENES_PER_CHROMOSOME = 200
+_PIXELS_PER_GENE = 4
 _CANDIDATE_SPACING = 6_400
 _SHOWCASE_REACH = 3.0
 
@@ -82,12 +84,14 @@ def lay_out(plan: Plan) -> Layout:
         else:
             sites = list(_sites(own, rng))
         sites.sort(key=lambda site: site.rank)
-        sizes[chrom] = _place(sites, rng) + 3 * PIXEL + int(rng.integers(PIXEL))
+        # The sizes do not depend on the seed, so one project can hold studies of several seeds.
+        pixels = _PIXELS_PER_GENE * len(own) + 30
+        sizes[chrom] = _place(sites, pixels, rng) + 3 * PIXEL + 1234 * number % PIXEL
         builder.add(chrom, sites)
         if number == 1:
             shown = [site for site in sites if site.showcase]
             showcase = Locus(chrom, shown[0].start, shown[-1].end)
-    return Layout(Genome("simulated", sizes), *builder.tables(), showcase)
+    return Layout(Genome(GENOME_NAME, sizes), *builder.tables(), showcase)
 
 
 def _genes(plan: Plan) -> list[_Gene]:
@@ -135,10 +139,13 @@ def _showcase(rising: _Gene, fading: _Gene, rank: float) -> list[_Site]:
     return [_Site(rank + 0.25, role, gene, showcase=True) for role, gene in order]
 
 
-def _place(sites: list[_Site], rng: np.random.Generator) -> int:
+def _place(sites: list[_Site], pixels: int, rng: np.random.Generator) -> int:
+    """Spread the sites over this many pixels, and return where the last ends."""
+    free = max(0, pixels - sum(site.end - site.start for site in sites) // PIXEL)
+    weights = rng.exponential(size=len(sites)) * [not site.showcase for site in sites]
     position = 3 * PIXEL
-    for site, gap in zip(sites, rng.geometric(0.65, len(sites)) - 1, strict=True):
-        site.start = position + (0 if site.showcase else int(gap) * PIXEL)
+    for site, gap in zip(sites, rng.multinomial(free, weights / weights.sum()), strict=True):
+        site.start = position + int(gap) * PIXEL
         position = site.end
     return position
 

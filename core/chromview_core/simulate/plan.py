@@ -28,7 +28,7 @@ DYNAMIC = {
     "late pulse": (0, 0, 1, 0, 0),
 }
 STEADY, QUIET = "steady", "quiet"
-_ACTIVITY = {**DYNAMIC, STEADY: (2 / 3,) * len(TIMES), QUIET: (0,) * len(TIMES)}
+_ACTIVITY = {**DYNAMIC, STEADY: (1,) * len(TIMES), QUIET: (0,) * len(TIMES)}
 
 Effect = Literal[
     "trajectories",  # Regions change over time.

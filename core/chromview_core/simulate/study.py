@@ -16,6 +16,7 @@ from chromview_core.simulate import contacts, factors, genes, peaks, reads
 from chromview_core.simulate.layout import Layout, lay_out
 from chromview_core.simulate.plan import DEMO, LABEL, TIMES, Plan
 
+SHEET_NAME = "samples.csv"
 _BLACKLIST_MARGIN = 500
 
 
@@ -35,11 +36,11 @@ class Simulation:
 
     @property
     def sheet(self) -> Path:
-        return self.folder / "samples.csv"
+        return self.folder / SHEET_NAME
 
     @property
     def sizes(self) -> Path:
-        return self.folder / "simulated.sizes"
+        return self.folder / f"{self.genome.name}.sizes"
 
     def boundaries(self, assay: str, condition: str | None = None) -> pl.DataFrame:
         """The true peak of each region at each time point, and how its sides moved."""

@@ -1,0 +1,80 @@
+"""Going through a cluster's members, and saving them."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from qtpy.QtWidgets import QWidget
+
+from chromview.gui.prompts import ask_target
+from chromview.gui.session import LoopRef, RegionRef, Session
+from chromview.results.clusters import Clustering, Clusters
+from chromview.workflows.timeless.export import Format, export_members
+from chromview_core.genome import Locus
+from chromview_core.runtime import Runtime
+
+FORMATS: dict[Format, tuple[str, str]] = {  # The title in a menu, and the file's ending.
+    "tsv": ("Table (TSV)", ".tsv"),
+    "bed": ("Regions (BED)", ".bed"),
+    "bedpe": ("Pairs (BEDPE)", ".bedpe"),
+    "genes": ("Gene list", ".genes.txt"),
+}
+
+
+def members_of(clustering: Clustering, number: int) -> pl.DataFrame:
+    """Each region or pair once, in genome order."""
+    members = clustering.members.filter(pl.col("cluster") == number)
+    return members.unique("name", keep="first", maintain_order=True).sort(pl.col("^region2?$"))
+
+
+def pair_reference(clusters: Clusters, pair: dict[str, Any]) -> LoopRef:
+    loop = clusters.loops.row(by_predicate=pl.col("loop") == pair["loop"], named=True)
+    first = Locus(loop["chrom"], loop["start"], loop["end"])
+    return LoopRef(first, Locus(loop["chrom2"], loop["start2"], loop["end2"]), pair["name"])
+
+
+def show_member(session: Session, clusters: Clusters, member: dict[str, Any]) -> None:
+    """Select a row of a clustering's `members`, and go to it."""
+    if "region2" not in member:
+        session.select(item=RegionRef(member["name"]))
+        if member["chrom"] is not None:
+            session.reveal(Locus(member["chrom"], member["start"], member["end"]))
+        return
+    item = pair_reference(clusters, member)
+    session.select(item=item)
+    first, second = item.first, item.second
+    end = max(first.end, second.end) if first.chrom == second.chrom else first.end
+    session.reveal(Locus(first.chrom, first.start, end))
+
+
+def formats_of(clusters: Clusters, clustering: Clustering) -> list[Format]:
+    """Those that this clustering has the columns for."""
+    possible = {
+        "bed": not clusters.regions["chrom"].has_nulls(),
+        "bedpe": clustering.is_paired,
+        "genes": clusters.regions["nearest_gene"].is_not_null().any(),
+    }
+    return [name for name in FORMATS if possible.get(name, True)]
+
+
+def ask_export(
+    parent: QWidget,
+    session: Session,
+    clusters: Clusters,
+    clustering: Clustering,
+    number: int | None,
+    format: Format,
+) -> None:
+    """Save one cluster's members or, without a number, every cluster's."""
+
+    def save(path: Path) -> None:
+        def work(_: Runtime) -> None:
+            export_members(clusters, clustering.name, path, [number] if number else [], format)
+
+        session.jobs.start(
+            "Exporting members", work, lambda _: session.message.emit(f"Saved {path}")
+        )
+
+    which = f"cluster{number}" if number else "clusters"
+    name = f"{clustering.name}-K{clustering.k}-{which}{FORMATS[format][1]}"
+    ask_target(parent, "Export members", name, save)
