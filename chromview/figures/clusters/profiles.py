@@ -16,7 +16,11 @@ PERCENTILES = (1, 99)
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """`mean` and `deviation` are (clusters, sides, marks, times), and 0 for an empty cluster."""
+    """`mean` and `deviation` are (clusters, sides, marks, times), and 0 for an empty cluster.
+
+    The deviation is taken about each member's own mean over time: a cluster shares its changes,
+    not its level, and the levels' spread would hide how well it does.
+    """
 
     sizes: Ints
     mean: Floats
@@ -50,7 +54,8 @@ def profiles(
     mean, deviation = np.zeros((2, clustering.k, *values.shape[1:]))
     for index in np.flatnonzero(sizes):
         own = values[numbers == index]
-        mean[index], deviation[index] = own.mean(axis=0), own.std(axis=0)
+        mean[index] = own.mean(axis=0)
+        deviation[index] = (own - own.mean(axis=-1, keepdims=True)).std(axis=0)
     return Profiles(sizes, mean, deviation)
 
 

@@ -48,11 +48,13 @@ def selection_figure(page: Page, clustering: Clustering, headed: bool = True) ->
     legend: list[Key | ColorBar] = [
         Key("BIC", theme.text, "line"),
         Key("AIC", theme.steady, "dashed"),
-        Key("Local minimum", theme.expand, "ring"),
-        Key(f"K = {shown}", theme.accent, "point"),
+        Key("Local minimum" if headed else "Minimum", theme.expand, "ring"),
     ]
+    if headed:
+        legend.append(Key(f"Shown: K = {shown}", theme.accent, "point"))
     if np.isfinite(stability).any():
-        legend.append(ColorBar("Stability across seeds", theme.sequential, 0, 1))
+        stable = "Stability across seeds" if headed else "Stability"
+        legend.append(ColorBar(stable, theme.sequential, 0, 1))
     chart = Chart(
         marks,
         Axis("Clusters (K)" * headed, (k[0] - 0.6, k[-1] + 0.6), integers=True),

@@ -8,12 +8,23 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
-from chromview.figures.axes import Axis
+from chromview.figures.axes import Axis, fit_ticks, with_limits, x_axis_marks
 from chromview.figures.charts import Chart, chart_grid
 from chromview.figures.clusters.profiles import profile_table, profiles, scaled, side_names
 from chromview.figures.colors import rgba
-from chromview.figures.description import Figure, Lines, Mark, Page, Points, Polygons, Texts
+from chromview.figures.description import (
+    Box,
+    Figure,
+    Lines,
+    Mark,
+    Page,
+    Panel,
+    Points,
+    Polygons,
+    Texts,
+)
 from chromview.figures.legends import Key
 from chromview.results.clusters import Clustering, Clusters
 from chromview_core.arrays import Floats, Ints
@@ -21,8 +32,8 @@ from chromview_core.errors import InputError
 
 Split = Literal["", "set", "condition"]  # The column of `members` whose values stand side by side.
 
-_CAPTION_ROOM = 122  # The top of the y axis where sides are captioned.
-_TIME_WIDTH, _NARROWEST = 1.25, 9.0  # In font sizes.
+_CAPTION_ROOM = 126  # The top of the y axis where sides are captioned.
+_TIME_WIDTH, _NARROWEST = 1.25, 10.0  # In font sizes.
 
 
 def trajectories_figure(
@@ -33,11 +44,14 @@ def trajectories_figure(
     selected: int | None = None,
     headed: bool = True,
 ) -> Figure:
-    """Each chart's tag is its cluster's number."""
+    """Each chart's tag is its cluster's number.
+
+    Unless `headed`, the figure is compact, and leaves its labels to `time_axis_figure`.
+    """
     groups = _groups(clusters, clustering, split)
     charts = [
         replace(
-            cluster_chart(page, clusters, clustering, number, split, group),
+            cluster_chart(page, clusters, clustering, number, split, group, compact=not headed),
             selected=number == selected,
         )
         for number, group in product(range(1, clustering.k + 1), groups)
@@ -49,15 +63,14 @@ def trajectories_figure(
         for group in groups
     ]
     columns = len(groups) * _columns(page, clustering.k, len(charts[0].x.categories), len(groups))
-    note = "Mean ± SD of each mark's maximum, scaled from 0 to 100 over all regions."
     return chart_grid(
         page,
         charts,
         columns,
         title=f"Trajectories of {describe(clustering)}, K = {clustering.k}" if headed else "",
-        note=note + _branch_note(clusters),
+        note=explanation(clusters) if headed else "",
         legend=mark_legend(page, clusters),
-        plot_height=(7.5 if headed else 5) * page.font_size,
+        plot_height=(7.5 if headed else 5.2) * page.font_size,
         share_x=True,
         share_y=True,
         table=pl.concat(tables),
@@ -71,19 +84,25 @@ def cluster_chart(
     number: int,
     split: Split = "",
     group: str = "",
+    compact: bool = False,
 ) -> Chart:
     """One cluster's chart, with a pair's two sides next to each other."""
     found = profiles(clusters, clustering, split, group)
     size = int(found.sizes[number - 1])
     unit = ("pair" if clustering.is_paired else clustering.sides[0]) + "s" * (size != 1)
     subtitle = f"{size:,} {group} {unit}" if split else f"{size:,} {unit}"
-    values = found.mean[number - 1], found.deviation[number - 1]
-    chart = _chart(page, clusters, side_names(clustering), *values)
+    sides, mean = side_names(clustering), found.mean[number - 1]
+    chart = _chart(page, clusters, sides, mean, found.deviation[number - 1], not compact)
+    marks = list(chart.marks) if size else []
+    if compact:
+        marks.append(_caption(page, -0.3, subtitle, "left"))
+        y = replace(chart.y, label="", limits=(-4, _CAPTION_ROOM), ticks=(0, 100))
+        chart = replace(chart, x=replace(chart.x, labelled=False), y=y)
     return replace(
         chart,
-        marks=chart.marks if size else [],
+        marks=marks,
         title=f"{number}  {clustering.names[number - 1]}",
-        subtitle=subtitle,
+        subtitle="" if compact else subtitle,
         swatch=page.theme.cluster(0 if number == clustering.noise else number),
         tag=number,
     )
@@ -114,8 +133,28 @@ def member_figure(
     )
 
 
+def time_axis_figure(
+    page: Page, plots: Figure, times: Sequence[str], sides: Sequence[str]
+) -> Figure:
+    """The labels for each column of a compact `trajectories_figure`, as a strip of their own."""
+    size, marks, depth = page.font_size, list[Mark](), 0.0
+    axis = with_limits(_time_axis(times, sides), [], "x")
+    for box in {panel.box.left: panel.box for panel in plots.panels if panel.x}.values():
+        plot = Panel("", replace(box, top=0, height=1), x=axis.limits)
+        ticks = fit_ticks(axis, "x", box.width, 5 * size, size)
+        marks += x_axis_marks(ticks, plot, page)
+        depth = ticks.depth + 0.3 * size
+        if len(sides) > 1:
+            x = plot.page_x(_middles(times))
+            marks.append(Texts(x, depth, sides, page.theme.muted, size, "center", "top"))
+            depth += 1.3 * size
+    whole = Box(0, 0, page.width, depth)
+    return Figure(page.width, depth, [Panel("Time", whole, marks)], page.theme.background)
+
+
 def mark_legend(page: Page, clusters: Clusters) -> list[Key]:
-    return [Key(mark, page.theme.assay(mark, clusters.marks), "line") for mark in clusters.marks]
+    keys = [Key(mark, page.theme.assay(mark, clusters.marks), "line") for mark in clusters.marks]
+    return keys if clusters.lineage.is_chain else [*keys, Key("Branch", page.theme.muted, "dashed")]
 
 
 def describe(clustering: Clustering) -> str:
@@ -140,15 +179,19 @@ def _groups(clusters: Clusters, clustering: Clustering, split: Split) -> Sequenc
 
 def _columns(page: Page, k: int, places: int, groups: int) -> int:
     """Clusters in a row: as many as keep their time labels, in rows about equally full."""
-    needed = groups * (max(_NARROWEST, _TIME_WIDTH * places) + 1.2)
-    fitting = max(1, int((page.width / page.font_size - 4.5) / needed))
+    needed = groups * (max(_NARROWEST, _TIME_WIDTH * places) + 0.5)
+    fitting = max(1, int((page.width / page.font_size - 4) / needed))
     return math.ceil(k / math.ceil(k / fitting))
 
 
-def _branch_note(clusters: Clusters) -> str:
+def explanation(clusters: Clusters) -> str:
+    note = (
+        "Lines: each mark's mean, scaled from 0 to 100 over all regions. Bands: ± SD, with each "
+        "member centred on its own level."
+    )
     times = clusters.lineage.times
     branches = [f"{times[a]} to {times[b]}" for a, b in clusters.lineage.edges if b != a + 1]
-    return f" Dashed: the branch from {', and from '.join(branches)}." if branches else ""
+    return f"{note} Dashed: the branch from {', and from '.join(branches)}." if branches else note
 
 
 def _chart(
@@ -157,6 +200,7 @@ def _chart(
     sides: Sequence[str],
     mean: Floats,
     deviation: Floats | None = None,
+    captioned: bool = True,
 ) -> Chart:
     """`mean` and `deviation` are (sides, marks, times). A blank place separates the sides."""
     theme, times = page.theme, clusters.lineage.times
@@ -173,7 +217,7 @@ def _chart(
     if deviation is not None:
         low, high = (along(np.clip(mean + s * deviation, 0, 100), edges) for s in (-1, 1))
         ends = along(x, edges)
-        fill = rgba(colors[:, :, edges[:, 1]].reshape(-1, 4), 0.13)
+        fill = rgba(colors[:, :, edges[:, 1]].reshape(-1, 4), 0.18)
         marks.append(
             Polygons(np.hstack([ends, ends[:, ::-1]]), np.hstack([low, high[:, ::-1]]), fill)
         )
@@ -191,10 +235,24 @@ def _chart(
     ]
     size = 0.3 * page.font_size
     marks.append(Points(x.ravel(), mean.ravel(), colors.reshape(-1, 4), size, tips=tips))
-    top = 104
+    top = _CAPTION_ROOM if len(sides) > 1 else 104
     if len(sides) > 1:
-        top, middles = _CAPTION_ROOM, offsets + (len(times) - 1) / 2
-        marks.append(Lines(len(times), [-4, top], theme.grid, page.hairline))
-        marks.append(Texts(middles, top - 11, sides, theme.muted, 0.9 * page.font_size, "center"))
-    categories = [*times, "", *times] if len(sides) > 1 else times
-    return Chart(marks, Axis(categories=categories), Axis("Signal", (-4, top), ticks=(0, 50, 100)))
+        marks.append(Lines(len(times), [-4, 100], theme.grid, page.hairline))
+        if captioned:
+            marks.append(_caption(page, _middles(times), sides, "center"))
+    return Chart(marks, _time_axis(times, sides), Axis("Signal", (-4, top), ticks=(0, 50, 100)))
+
+
+def _time_axis(times: Sequence[str], sides: Sequence[str]) -> Axis:
+    return Axis(categories=[*times, "", *times] if len(sides) > 1 else times)
+
+
+def _middles(times: Sequence[str]) -> Floats:
+    return np.array([0, len(times) + 1]) + (len(times) - 1) / 2
+
+
+def _caption(
+    page: Page, x: ArrayLike, text: str | Sequence[str], align: Literal["left", "center"]
+) -> Texts:
+    size = 0.9 * page.font_size
+    return Texts(x, _CAPTION_ROOM, text, page.theme.muted, size, align, "top", dy=0.1 * size)

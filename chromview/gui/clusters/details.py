@@ -11,6 +11,7 @@ from chromview.figures.clusters import member_figure
 from chromview.figures.description import Figure, Page
 from chromview.gui.canvas import ChartView
 from chromview.gui.clusters.members import pair_reference
+from chromview.gui.clusters.plots import FONT_SIZE, scrolling
 from chromview.gui.clusters.story import Story, tell
 from chromview.gui.export import Exportable
 from chromview.gui.jobs import Job
@@ -34,7 +35,7 @@ class ClusterDetails(QWidget):
             words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.select_cluster = tool_button("clusters", "Select its cluster")
         self.select_cluster.clicked.connect(self._select_cluster)
-        self.plot = ChartView(session, font_size=11)
+        self.plot = ChartView(session, font_size=FONT_SIZE)
         self.plot.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._related_title, self.related = label(role="muted"), QListWidget()
         self.related.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -43,8 +44,11 @@ class ClusterDetails(QWidget):
         heading = QHBoxLayout()
         heading.addWidget(self.title, 1)
         heading.addWidget(self.select_cluster)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 4, 8, 6)
+        content, outer = QWidget(), QVBoxLayout(self)
+        outer.setContentsMargins(0, 0, 0, 0)
+        outer.addWidget(scrolling(content))
+        layout = QVBoxLayout(content)
+        layout.setContentsMargins(8, 4, 2, 6)
         layout.setSpacing(4)
         layout.addLayout(heading)
         for widget in (self.place, self.plot, self.text, self._related_title, self.related):

@@ -23,10 +23,12 @@ from chromview.gui.prompts import ask_file
 from chromview.gui.session import Session
 from chromview.gui.style import label, literal, plain, primary, tool_button
 from chromview.project import Project
+from chromview.results.wording import counted
 from chromview.workflows.timeless import timeless
 from chromview.workflows.timeless.plan import default_marks, plan_run
+from chromview.workflows.timeless.sites import SiteFiles
 from chromview_core import limits
-from chromview_core.assays import is_accessibility, is_control
+from chromview_core.assays import is_control
 from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage
@@ -200,6 +202,7 @@ class TimelessDialog(QDialog):
             if self.marks and not arguments["marks"]:
                 raise InputError("choose at least one mark")
             plan_run(self._design, text, arguments["marks"]).normalizations(arguments["normalize"])
+            SiteFiles.choose(self._design, arguments["regions"], arguments["pairs"])
 
     def _start(self) -> None:
         if self._project is None:
@@ -214,11 +217,13 @@ class TimelessDialog(QDialog):
 
 
 def _usual_regions(design: Design) -> str:
-    for kinds, source in ((("peaks",), "its peaks"), (("reads", "signal"), "peaks called on it")):
-        assays = (sample.assay for sample in design.select() if sample.kind in kinds)
-        if assay := next(filter(is_accessibility, assays), None):
-            return f"From {assay}: {source}"
-    return "A BED file; the project has no ATAC or DNase"
+    try:
+        files = SiteFiles.choose(design, None, None)
+    except InputError:
+        return "A BED file; the project has no ATAC or DNase"
+    if files.peaks:
+        return f"The project's {counted(len(files.peaks), 'peak file')}, merged"
+    return f"Peaks that ChromTime calls on {files.accessibility.assays[0]}"
 
 
 def _number(lowest: int, highest: int, value: int) -> QSpinBox:

@@ -11,7 +11,6 @@ from qtpy.QtWidgets import (
     QHBoxLayout,
     QInputDialog,
     QMenu,
-    QScrollArea,
     QSizePolicy,
     QSpinBox,
     QStackedLayout,
@@ -21,19 +20,20 @@ from qtpy.QtWidgets import (
 )
 
 from chromview.figures import clusters as figures
+from chromview.figures.clusters.profiles import side_names
 from chromview.figures.clusters.selection import selection_note
-from chromview.figures.clusters.trajectories import describe, splits
+from chromview.figures.clusters.trajectories import describe, explanation, splits
 from chromview.figures.picking import Hit
 from chromview.gui.canvas import ChartView
 from chromview.gui.clusters.members import FORMATS, ask_export, formats_of, members_of, show_member
+from chromview.gui.clusters.plots import FONT_SIZE, Plots
 from chromview.gui.export import Exportable
 from chromview.gui.prompts import present
 from chromview.gui.session import ClusterRef, LoopRef, RegionRef, Session
 from chromview.gui.style import EmptyState, label, plain, tool_button
 from chromview.results.clusters import Clustering, Clusters
 
-_FONT_SIZE = 11.0
-_SPLIT_TITLES = {"": "Trajectories", "set": "Init and multi", "condition": "By condition"}
+_SPLIT_TITLES = {"": "Trajectories", "set": "Init, multi", "condition": "Conditions"}
 _FUNNEL, _LINEAGE = "funnel", "lineage"
 _STATE = "clusters-panel"
 
@@ -51,21 +51,16 @@ class ClustersPanel(QWidget):
         self._pages.addWidget(EmptyState("clusters", "No clusters yet", hint))
         content = QWidget()
         self._pages.addWidget(content)
-        self.plots = ChartView(session, font_size=_FONT_SIZE)
-        self.curve = ChartView(session, font_size=_FONT_SIZE - 1)
+        self._frame = Plots(session)
+        self.plots = self._frame.view
+        self.curve = ChartView(session, font_size=FONT_SIZE - 1)
         self.curve.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.curve.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QScrollArea.Shape.NoFrame)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # A bar that came and went would change the width, and with it the height, without end.
-        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._scroll.setWidget(self.plots)
         layout = QVBoxLayout(content)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(self._choices())
-        layout.addWidget(self._scroll, 1)
+        layout.addWidget(self._frame, 1)
         layout.addLayout(self._member_bar())
         layout.addWidget(self.curve)
 
@@ -131,6 +126,7 @@ class ClustersPanel(QWidget):
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
         self.k = QSpinBox(prefix="K = ", keyboardTracking=False)
+        self.k.setFixedWidth(self.k.fontMetrics().horizontalAdvance("K = 000") + 30)
         self.k.setAccessibleName("Number of clusters")
         self.which.activated.connect(self._clustering_chosen)
         self.view.activated.connect(self._draw_plots)
@@ -138,8 +134,8 @@ class ClustersPanel(QWidget):
         row = QHBoxLayout()
         row.setContentsMargins(6, 4, 6, 4)
         row.setSpacing(4)
-        row.addWidget(self.which, 4)
-        row.addWidget(self.view, 3)
+        row.addWidget(self.which, 5)
+        row.addWidget(self.view, 4)
         row.addWidget(self.k)
         return row
 
@@ -241,6 +237,7 @@ class ClustersPanel(QWidget):
 
     def _draw_plots(self) -> None:
         clusters, clustering, view = self._clusters, self.clustering, self.view.currentData()
+        self._frame.times = ()
         if clusters is None or clustering is None:
             self.plots.set_builder(None)
         elif view == _FUNNEL:
@@ -249,6 +246,9 @@ class ClustersPanel(QWidget):
             self.plots.set_builder(partial(figures.lineage_figure, lineage=clusters.lineage))
         else:
             number = self._number
+            self._frame.times, self._frame.sides = clusters.lineage.times, side_names(clustering)
+            self._frame.axis.setToolTip(plain(explanation(clusters)))
+            self._frame.scroll_to(number)
             self.plots.set_builder(
                 lambda page: figures.trajectories_figure(
                     page, clusters, clustering, view, number, headed=False

@@ -151,8 +151,8 @@ def _support(support: float | None) -> str:
     if support < 0:
         return f"Trajectory support {support:+.1f}: the ends do not change together."
     return (
-        f"Trajectory support {support:+.1f}: the ends change together, which explains them "
-        f"{math.exp(support):.0f} times as well as chance. It is no proof of contact."
+        f"Trajectory support {support:+.1f}: the ends change together. Their trajectories are "
+        f"{math.exp(support):.0f} times as likely jointly as apart, which is no proof of contact."
     )
 
 

@@ -1,0 +1,62 @@
+"""A scrolling figure whose time axis stays in view."""
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QScrollArea, QVBoxLayout, QWidget
+
+from chromview.figures.clusters.trajectories import time_axis_figure
+from chromview.figures.description import Page
+from chromview.figures.theme import THEMES
+from chromview.gui.canvas import ChartView, FigureView
+from chromview.gui.session import Session
+
+FONT_SIZE = 11.0
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    # A bar that came and went would change a figure's width, and so its height, without end.
+    area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    area.setWidget(content)
+    return area
+
+
+class Plots(QWidget):
+    """With `times`, the figure's charts get these labels, and those of `sides`, below the view."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.times: tuple[str, ...] = ()
+        self.sides: tuple[str, ...] = ()
+        self._wanted: int | None = None
+        self.view, self.axis = ChartView(session, font_size=FONT_SIZE), FigureView()
+        self._area = scrolling(self.view)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self._area, 1)
+        layout.addWidget(self.axis)
+        layout.addStretch()
+        self.view.built.connect(self._built)
+
+    def scroll_to(self, tag: int | None) -> None:
+        """Bring a chart into view, once the next figure is drawn."""
+        self._wanted = tag
+
+    def _built(self) -> None:
+        figure = self.view.figure
+        self.axis.setVisible(bool(self.times))
+        if figure is None:
+            return
+        self._area.setMaximumHeight(round(figure.height))  # So that the axis follows directly.
+        if not self.times:
+            return
+        page = Page(self.width(), None, FONT_SIZE - 1, THEMES[self._session.theme])
+        axis = time_axis_figure(page, figure, self.times, self.sides)
+        self.axis.set_figure(axis)
+        self.axis.setFixedHeight(round(axis.height))
+        wanted, self._wanted = self._wanted, None
+        if box := next((p.box for p in figure.panels if wanted and p.tag == wanted), None):
+            self._area.ensureVisible(0, round(box.top + box.height / 2), 0, round(box.height / 2))
