@@ -11,7 +11,15 @@ from typing import Literal
 from qtpy.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from qtpy.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from qtpy.QtSvg import QSvgRenderer
-from qtpy.QtWidgets import QApplication, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import (
+    QApplication,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 ThemeName = Literal["light", "dark"]
 Role = Literal["", "display", "title", "heading", "muted", "warning", "error"]
@@ -147,6 +155,25 @@ def label(text: str = "", role: Role = "", wrap: bool = False) -> QLabel:
     widget.setWordWrap(wrap)
     widget.setProperty("role", role)
     return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that never widens its window. Its tooltip has the whole text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", "muted")
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(plain(text))
+
+    def paintEvent(self, event: object) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
 
 
 def primary(button: QPushButton) -> QPushButton:

@@ -1,0 +1,47 @@
+"""Starting the application."""
+
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QApplication
+
+from chromview.gui.style import icon
+from chromview.gui.window import MainWindow
+
+# Painting calls into Python many times, and each call waits this long for a busy worker.
+_SWITCH_SECONDS = 0.0002
+_WARM_UP_DELAY_MS = 700  # The first view is drawn before anything competes with it.
+
+
+def start_application() -> QApplication:
+    application = QApplication(["chromview"])
+    application.setWindowIcon(icon("logo"))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    return application
+
+
+def start_window(paths: Sequence[Path]) -> MainWindow:
+    window = MainWindow()
+    window.workspace.open_paths(paths)
+    window.show()
+    gc.freeze()  # Or every full collection would stall the window to walk through its libraries.
+    QTimer.singleShot(_WARM_UP_DELAY_MS, window.workspace.warm_up.start)
+    return window
+
+
+def run_application(paths: Sequence[Path]) -> None:
+    application = start_application()
+    window = start_window(paths)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: application.exit())
+    # Python handles a signal only when it next runs, which an idle window gives it no cause to.
+    pulse = QTimer(application, interval=250)
+    pulse.timeout.connect(lambda: None)
+    pulse.start()
+    with window.errors.catching_everything():
+        application.exec()
+    window.shut_down()

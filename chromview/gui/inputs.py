@@ -1,0 +1,107 @@
+"""Keeping an eye on the project's input files: which are missing, changed or not yet read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from qtpy.QtCore import QObject, Signal
+
+from chromview.gui.jobs import Job
+from chromview.gui.session import Session
+from chromview.project import Import, Project, change_project
+from chromview.results.wording import counted
+from chromview.workflows.inputs import find_moved, relink
+from chromview_core.design import Design
+from chromview_core.errors import InputError, explain
+from chromview_core.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class InputStatus:
+    missing: Sequence[Path] = ()
+    stale: Mapping[str, Sequence[Path]] = field(default_factory=dict)  # By run.
+    unread: Sequence[Import] = ()  # A run on the command line reads only what it uses.
+    seen: object = None  # While this stays the same, no file has to be read again.
+
+
+def _status(project: Project, last: InputStatus, runtime: Runtime) -> InputStatus:
+    present = [path.stat() for path in project.manifest.inputs if path.is_file()]
+    seen = project.manifest, [(it.st_size, it.st_mtime_ns) for it in present]
+    missing = project.missing_inputs()
+    unread = Design(
+        tuple(
+            sample
+            for sample in project.design.select()
+            if sample.file not in missing and project.library.report(sample) is None
+        )
+    )
+    stale = last.stale if seen == last.seen else project.stale_runs(runtime)
+    return InputStatus(missing, stale, Import.all_of(unread) if project.genome else (), seen)
+
+
+class InputWatch(QObject):
+    status_changed = Signal()
+    project_changed = Signal(object)
+
+    def __init__(self, session: Session, prepare: Callable[[Runtime], None]) -> None:
+        super().__init__(session)
+        self._session, self._prepare = session, prepare
+        self.status = InputStatus()
+        self._job: Job | None = None
+        self._tried: set[tuple[Path, Import]] = set()
+        session.study_changed.connect(self.look)
+
+    def look(self) -> None:
+        if self._job:
+            self._job.abandon()
+        if self._session.study is None:
+            self._show(InputStatus())
+            return
+        project, last = self._session.study.project, self.status
+        self._job = self._session.jobs.start(
+            "Checking the inputs", lambda runtime: _status(project, last, runtime), self._show,
+            self._mention, quiet=True,
+        )  # fmt: skip
+
+    def relink(self, folder: Path) -> None:
+        """Find the missing files anywhere under a folder."""
+        assert self._session.study is not None
+        project = self._session.study.project
+
+        def work(_: Runtime) -> tuple[Project, int]:
+            moved = find_moved(project, folder)
+            if not moved:
+                raise InputError("none of the missing files is in this folder or below it", folder)
+            return relink(project.folder, moved), len(moved)
+
+        def done(outcome: tuple[Project, int]) -> None:
+            self._session.message.emit(f"Relinked {counted(outcome[1], 'file')}")
+            self.project_changed.emit(outcome[0])
+
+        self._session.jobs.start("Looking for the missing files", work, done)
+
+    def _show(self, status: InputStatus) -> None:
+        self.status = status
+        self.status_changed.emit()
+        if self._session.study is None:
+            return
+        folder = self._session.study.project.folder
+        wanted = [it for it in status.unread if (folder, it) not in self._tried]
+        self._tried.update((folder, it) for it in wanted)
+
+        def read(runtime: Runtime) -> Project:
+            self._prepare(runtime)
+            with change_project(folder, runtime) as change:
+                change.load(wanted)
+                return change.commit()
+
+        if wanted:
+            title = "Reading the other tracks"
+            self._session.jobs.start(title, read, self.project_changed.emit, self._mention)
+
+    def _mention(self, error: BaseException) -> None:
+        """The user asked for none of this, and a read-only project is still worth browsing."""
+        if message := explain(error):
+            self._session.message.emit(message)
+        else:
+            self._session.jobs.failed.emit("Checking the inputs", error)

@@ -1,0 +1,142 @@
+"""The menu bar: the window's own actions, and those that its views offer."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from qtpy.QtGui import QAction, QKeySequence
+from qtpy.QtWidgets import QMenu, QMessageBox
+
+from chromview import __version__
+from chromview.gui.prompts import present, settings
+from chromview.gui.style import ThemeName, icon, literal
+from chromview.gui.workspace import recent_projects
+
+if TYPE_CHECKING:
+    from chromview.gui.window import MainWindow
+
+_KEYS = {
+    "Drag, ← →": "Pan",
+    "Home, End": "Pan by a screen",
+    "Ctrl+wheel, pinch, + −": "Zoom",
+    "Double-click, Alt-click": "Zoom in, zoom out",
+    "Drag on the ruler": "Zoom to that span",
+    "f, b": "Next and previous row of the results",
+    "Alt+←, Alt+→": "Back, forward",
+    "Ctrl+L": "Type a gene or position",
+    "Ctrl+R": "Bookmark the view",
+    "Ctrl+F": "Search the results",
+    "Right-click": "A track's menu",
+}
+_ABOUT = (
+    f"<h3>chromview {__version__}</h3><p>Chromatin over a time course.</p>"
+    "<p>It implements ChromTime (Fiziev and Ernst, Genome Biology 2018) and TimelessFlex "
+    "(Miko et al., BMC Genomics 2021). Please cite the method that you use.</p>"
+)
+
+
+class Menus:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self._needing_project: list[QAction] = []
+        bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_run(bar.addMenu("&Run"))
+        self._offer(self._project_menu("&Clusters"), window.clusters.menu_actions())
+        help_menu = bar.addMenu("&Help")
+        rows = "".join(
+            f"<tr><td><b>{keys}</b></td><td>{it}</td></tr>" for keys, it in _KEYS.items()
+        )
+        keys = f"<table cellpadding='4'>{rows}</table>"
+        _add(help_menu, "Mouse and keys", partial(self._tell, "Mouse and keys", keys), "F1")
+        _add(help_menu, "About chromview", partial(self._tell, "About chromview", _ABOUT))
+
+    def set_project_open(self, is_open: bool) -> None:
+        for action in self._needing_project:
+            action.setEnabled(is_open)
+
+    def _project_menu(self, title: str) -> QMenu:
+        menu = self._window.menuBar().addMenu(title)
+        self._needing_project.append(menu.menuAction())
+        return menu
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window, workspace = self._window, self._window.workspace
+        _add(menu, "New project", workspace.close_project, "Ctrl+N", "new")
+        _add(menu, "Open project…", window.open_project, "Ctrl+O", "folder")
+        recent = menu.addMenu(icon("clock"), "Open recent")
+        recent.aboutToShow.connect(partial(self._fill_recent, recent))
+        _add(menu, "Make the demo", workspace.run_demo, picture="demo")
+        menu.addSeparator()
+        _add(menu, "Add files or a sheet…", window.add_files, "Ctrl+I", "add")
+        _add(menu, "Add a folder…", window.add_folder, picture="import")
+        self._needing_project += [
+            _add(menu, "Edit samples…", workspace.intake.edit, picture="edit"),
+            _add(menu, "Import check…", window.show_check, picture="check"),
+            locate := _add(menu, "Locate missing files…", window.locate_inputs, picture="link"),
+        ]
+        menu.aboutToShow.connect(lambda: locate.setEnabled(bool(workspace.inputs.status.missing)))
+        export = menu.addMenu(icon("export"), "Export")
+        self._needing_project.append(export.menuAction())
+        self._offer(export, window.results.menu_actions())
+        menu.addSeparator()
+        _add(menu, "Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for folder in recent_projects():
+            _add(menu, literal(str(folder)), partial(self._window.workspace.open_project, folder))
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
+    def _fill_view(self, menu: QMenu) -> None:
+        window, step = self._window, self._window.session.step_requested.emit
+        panels = [dock.toggleViewAction() for dock in window.docks.values()]
+        self._needing_project += [
+            _add(menu, "Next result", partial(step, 1), "F", "next"),
+            _add(menu, "Previous result", partial(step, -1), "B", "previous"),
+            _add(menu, "Search the results", self._search, "Ctrl+F", "search"),
+            *panels,
+        ]
+        self._offer(menu, panels)
+        self._needing_project.append(_add(menu, "Reset the layout", window.reset_layout))
+        menu.addSeparator()
+        self.dark = _add(menu, "Dark theme", self._switch_theme, "Ctrl+D")
+        self.dark.setCheckable(True)
+        self.dark.setChecked(window.session.theme == "dark")
+
+    def _fill_run(self, menu: QMenu) -> None:
+        window = self._window
+        self._needing_project += [
+            _add(menu, "Boundaries (ChromTime)…", window.show_chromtime, "F5", "boundaries"),
+            _add(menu, "Clusters (TimelessFlex)…", window.show_timeless, "F6", "clusters"),
+            _add(menu, "Runs…", window.show_runs, picture="clock"),
+        ]
+
+    def _offer(self, menu: QMenu, actions: Iterable[QAction]) -> None:
+        menu.addSeparator()
+        menu.addActions(list(actions))
+
+    def _search(self) -> None:
+        self._window.docks["Results"].show()
+        self._window.results.filters.search.setFocus()
+
+    def _switch_theme(self) -> None:
+        theme: ThemeName = "dark" if self.dark.isChecked() else "light"
+        settings().setValue("theme", theme)
+        self._window.set_theme(theme)
+
+    def _tell(self, title: str, html: str) -> None:
+        present(QMessageBox(QMessageBox.Icon.NoIcon, title, html, parent=self._window))
+
+
+def _add(
+    menu: QMenu, text: str, act: Callable[[], object], keys: str = "", picture: str = ""
+) -> QAction:
+    action = menu.addAction(text)
+    action.triggered.connect(lambda: act())
+    action.setShortcut(QKeySequence(keys))
+    if picture:
+        action.setIcon(icon(picture))
+    return action

@@ -1,0 +1,63 @@
+"""Bars above the views, for what needs attention without stopping the user."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from qtpy.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from chromview.gui.inputs import InputStatus
+from chromview.gui.style import label, plain, tool_button
+
+_LONGEST = 260
+
+
+class Notice(QFrame):
+    def __init__(self, verb: str, act: Callable[[], object]) -> None:
+        super().__init__()
+        self.setProperty("role", "notice")
+        self.text = label(wrap=True)
+        self.button = QPushButton(verb)
+        self.button.clicked.connect(lambda: act())
+        dismiss = tool_button("close", "Dismiss")
+        dismiss.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 4, 4, 4)
+        layout.addWidget(self.text, 1)
+        layout.addWidget(self.button)
+        layout.addWidget(dismiss)
+        self._said = ""
+        self.hide()
+
+    def say(self, text: str, details: str = "") -> None:
+        """Blank text hides it. Once dismissed, it returns only with something new to say."""
+        if text != self._said:
+            self._said = text
+            self.text.setText(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
+            self.setToolTip(plain(details or text))
+            self.setVisible(bool(text))
+
+
+class Notices(QWidget):
+    def __init__(self, relink: Callable[[], object], show_runs: Callable[[], object]) -> None:
+        super().__init__()
+        self.missing = Notice("Locate…", relink)
+        self.stale = Notice("Runs…", show_runs)
+        self.run_notes = Notice("Details…", show_runs)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        for notice in (self.missing, self.stale, self.run_notes):
+            layout.addWidget(notice)
+
+    def show_status(self, status: InputStatus) -> None:
+        missing = status.missing
+        text = f"Missing: {_named(missing)}. What the project has read already still works."
+        self.missing.say(text if missing else "", "\n".join(map(str, missing[:40])))
+        changed = sorted({path for paths in status.stale.values() for path in paths})
+        text = f"Stale: {_named(changed)} changed after {', '.join(status.stale)}. Run again."
+        self.stale.say(text if changed else "", "\n".join(map(str, changed[:40])))
+
+
+def _named(paths: Sequence[Path]) -> str:
+    names = ", ".join(path.name for path in paths[:3])
+    return f"{names} and {len(paths) - 3} more" if len(paths) > 3 else names

@@ -1,0 +1,191 @@
+"""A menu for each way to filter the table. Its button stays lit while it is in use."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtGui import QAction
+from qtpy.QtWidgets import QHBoxLayout, QInputDialog, QLineEdit, QMenu, QToolButton, QWidget
+
+from chromview.figures.theme import THEMES
+from chromview.gui.frames import swatch
+from chromview.gui.prompts import present
+from chromview.gui.session import Session
+from chromview.gui.style import icon, literal, tool_button
+from chromview.results.filters import Filter, chosen_steps
+from chromview.results.listings import AGREEMENT_COLUMNS, Listing
+from chromview.results.wording import bases, step_name
+
+_FIRST_WORDS = ("present", "absent")
+_STEP_WORDS = ("expands", "contracts", "shifts", "steady", "appears", "disappears", "absent")
+
+
+class FilterBar(QWidget):
+    edited = Signal()  # By the user.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._listing: Listing | None = None
+        self.filter = Filter()
+        self.search = QLineEdit(placeholderText="Gene or name", clearButtonEnabled=True)
+        self.search.setToolTip("The beginning of a name, or a list of whole names")
+        self.search.setFixedWidth(128)
+        self.search.textChanged.connect(self._type)
+        self.clear_button = tool_button("close", "Clear all filters")
+        self.clear_button.clicked.connect(lambda: self._edit(**vars(Filter())))
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addWidget(self.search)
+        self.buttons: dict[str, QToolButton] = {}
+        for name, tip, fill in (
+            ("Dynamic", "What happens at each step", self._fill_dynamic),
+            ("TSS", "Distance to a transcription start", self._fill_tss),
+            ("Posterior", "How sure the call is", self._fill_posterior),
+            ("Width", "How much the width changes", self._fill_width),
+            ("Cluster", "Members of a cluster, or what overlaps them", self._fill_cluster),
+            ("Replicates", "How many replicates make the same call", self._fill_replicates),
+        ):
+            button = self.buttons[name] = tool_button("down", tip, name)
+            button.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+            button.setCheckable(True)
+            menu = QMenu(self)
+            menu.aboutToShow.connect(partial(_refill, menu, fill))
+            button.setMenu(menu)
+            layout.addWidget(button)
+        layout.addWidget(self.clear_button)
+
+    def set_listing(self, listing: Listing) -> None:
+        self._listing = listing
+        self.set_filter(self.filter)
+
+    def set_filter(self, wanted: Filter) -> None:
+        self.filter = wanted
+        if self.search.text() != wanted.text:
+            self.search.setText(wanted.text)
+        self.clear_button.setVisible(wanted != Filter())
+        listing, study = self._listing, self._session.study
+        if listing is None or study is None:
+            return
+        near = wanted.within_tss is not None or wanted.beyond_tss is not None
+        agreeing = wanted.replicates_agree or wanted.replicates_agree_equal_depth
+        for name, is_offered, in_use in (
+            ("Dynamic", listing.lineage is not None, chosen_steps(listing, wanted)),
+            ("TSS", listing.offers("tss_distance") or listing.lineage is not None, near),
+            ("Posterior", listing.offers("posterior"), wanted.posterior),
+            ("Width", listing.offers("width_change"), wanted.width_change),
+            ("Cluster", study.clusters is not None, wanted.cluster),
+            ("Replicates", any(map(listing.offers, AGREEMENT_COLUMNS)), agreeing),
+        ):
+            self.buttons[name].setVisible(is_offered)
+            self.buttons[name].setChecked(bool(in_use))
+
+    def _type(self, text: str) -> None:
+        if text != self.filter.text:
+            self._edit(text=text)
+
+    def _edit(self, **changes: Any) -> None:
+        self.set_filter(replace(self.filter, **changes))
+        self.edited.emit()
+
+    def _offer(self, menu: QMenu, text: str, **changes: Any) -> QAction:
+        action = menu.addAction(literal(text))
+        action.setCheckable(True)
+        action.setChecked(replace(self.filter, **changes) == self.filter)
+        action.triggered.connect(lambda: self._edit(**changes))
+        return action
+
+    def _offer_numbers(
+        self, menu: QMenu, field: str, words: str, values: Sequence[float], **others: None
+    ) -> None:
+        """Whole numbers are bases, and others probabilities."""
+        is_bases = isinstance(values[0], int)
+        for value in values:
+            text = f"{words} {bases(int(value)) if is_bases else value}"
+            self._offer(menu, text, **{field: value}, **others)
+
+        def ask() -> None:
+            dialog = QInputDialog(self)
+            dialog.setWindowTitle("Filter")
+            dialog.setLabelText(f"{words} (bases):" if is_bases else f"{words}:")
+            dialog.setDoubleDecimals(0 if is_bases else 4)
+            dialog.setDoubleRange(0, 1e9 if is_bases else 1)
+            dialog.setDoubleStep(100 if is_bases else 0.01)
+            dialog.setDoubleValue(getattr(self.filter, field) or values[0])
+            dialog.doubleValueSelected.connect(
+                lambda value: self._edit(**{field: int(value) if is_bases else value}, **others)
+            )
+            present(dialog)
+
+        menu.addAction(f"{words}…", ask)
+
+    def _fill_dynamic(self, menu: QMenu) -> None:
+        assert self._listing is not None and self._listing.lineage is not None
+        lineage, chosen = self._listing.lineage, self.filter.dynamics
+        colours = THEMES[self._session.theme].dynamics
+        self._offer(menu, "Any", dynamics={})
+        for index, time in enumerate(lineage.times):
+            words = list(chosen.get(time, ()))
+            name = step_name(lineage, index)
+            title = name[0].upper() + name[1:] + (f": {', '.join(words)}" if words else "")
+            step = menu.addMenu(literal(title))
+            rest = {other: it for other, it in chosen.items() if other != time}
+            self._offer(step, "Any", dynamics=rest)
+            for word in _STEP_WORDS if index else _FIRST_WORDS:
+                toggled = [it for it in words if it != word] if word in words else [*words, word]
+                action = self._offer(
+                    step, word.capitalize(), dynamics={**rest, time: toggled} if toggled else rest
+                )
+                action.setIcon(icon("check") if word in words else swatch(colours[word]))
+
+    def _fill_tss(self, menu: QMenu) -> None:
+        if self._listing and not self._listing.offers("tss_distance"):
+            menu.addAction("Drop in a gene annotation (GTF, BED12) first").setEnabled(False)
+            return
+        self._offer(menu, "Any distance", within_tss=None, beyond_tss=None)
+        self._offer(menu, "Over a TSS", within_tss=0, beyond_tss=None)
+        self._offer_numbers(menu, "within_tss", "Within", (1000, 5000, 50_000), beyond_tss=None)
+        menu.addSeparator()
+        self._offer_numbers(menu, "beyond_tss", "Farther than", (1000, 5000), within_tss=None)
+
+    def _fill_posterior(self, menu: QMenu) -> None:
+        self._offer(menu, "Any", posterior=None)
+        self._offer_numbers(menu, "posterior", "At least", (0.8, 0.9, 0.95, 0.99))
+
+    def _fill_width(self, menu: QMenu) -> None:
+        self._offer(menu, "Any", width_change=None)
+        self._offer_numbers(menu, "width_change", "Changes by at least", (500, 1000, 2000, 5000))
+
+    def _fill_cluster(self, menu: QMenu) -> None:
+        study, theme = self._session.study, THEMES[self._session.theme]
+        assert study is not None and study.clusters is not None
+        self._offer(menu, "Any", cluster=None)
+        for name, clustering in study.clusters.clusterings.items():
+            alone = len(study.clusters.clusterings) == 1
+            place = menu if alone else menu.addMenu(name.capitalize())
+            for number, title in enumerate(clustering.names, 1):
+                action = self._offer(place, f"{number}  {title}", cluster=(name, number))
+                action.setIcon(
+                    icon("check") if action.isChecked() else swatch(theme.cluster(number))
+                )
+
+    def _fill_replicates(self, menu: QMenu) -> None:
+        listing = self._listing
+        assert listing is not None
+        nothing = dict.fromkeys(AGREEMENT_COLUMNS)
+        self._offer(menu, "Any", **nothing)
+        for column, suffix in zip(AGREEMENT_COLUMNS, ("", " at equal depth"), strict=True):
+            if listing.offers(column):
+                for count in range(1, listing.largest(column) + 1):
+                    self._offer(menu, f"At least {count}{suffix}", **{**nothing, column: count})
+
+
+def _refill(menu: QMenu, fill: Callable[[QMenu], None]) -> None:
+    for submenu in menu.findChildren(QMenu):
+        submenu.deleteLater()
+    menu.clear()
+    fill(menu)

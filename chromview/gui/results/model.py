@@ -1,0 +1,85 @@
+"""How the columns of a listing read on screen."""
+
+from typing import Any
+
+from qtpy.QtGui import QColor
+
+from chromview.figures.theme import THEMES
+from chromview.gui.frames import (
+    DECORATION,
+    DISPLAY,
+    FOREGROUND,
+    TOOLTIP,
+    FrameModel,
+    Roles,
+    swatch,
+)
+from chromview.gui.session import Session
+from chromview.gui.style import plain
+from chromview.results.filters import ROW
+from chromview.results.listings import DYNAMIC_PREFIX
+from chromview.results.wording import signed
+from chromview_core.genome import Locus
+
+_STEPS = "Of the steps filtered for; without such a filter, of the step with the largest change."
+_HEADINGS = {
+    "chrom": ("Position", "1-based, as in the locus box. A peak's is its span over all times."),
+    "chrom2": ("Other end", ""),
+    "gene": ("Gene", "Its own gene, or else the one with the nearest TSS."),
+    "tss_distance": ("To TSS", "Bases to the nearest transcription start; 0 if it holds one."),
+    "width_change": ("Δ width", f"The change in width, in bases. {_STEPS}"),
+    "posterior": ("Posterior", f"How sure the call is. For peaks: {_STEPS.lower()}"),
+    "signal": ("Signal", "Reads per million and kilobase, at the highest time point."),
+    "replicates_agree": ("Replicates", f"How many make the same call alone. {_STEPS}"),
+    "replicates_agree_equal_depth": ("At equal depth", "Replicates that agree at equal depth."),
+}
+_IN_ANOTHER_CELL = {ROW, "start", "end", "start2", "end2", "cluster_name"}
+
+
+class ResultsModel(FrameModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        session.theme_changed.connect(self.repaint)
+
+    def shown_columns(self, columns: list[str]) -> list[str]:
+        return [name for name in columns if name not in _IN_ANOTHER_CELL]
+
+    def heading(self, column: str) -> Roles:
+        roles = super().heading(column)
+        if column.startswith(DYNAMIC_PREFIX):
+            time = column.removeprefix(DYNAMIC_PREFIX)
+            return roles | {DISPLAY: time, TOOLTIP: plain(f"What happens on the way to {time}.")}
+        text, tip = _HEADINGS.get(column, (roles[DISPLAY], ""))
+        return roles | {DISPLAY: text, TOOLTIP: plain(tip)}
+
+    def cell(self, row: dict[str, Any], column: str) -> Roles:
+        roles, value = super().cell(row, column), row[column]
+        theme = THEMES[self._session.theme]
+        if value is None:
+            return roles
+        if column in ("chrom", "chrom2"):
+            return roles | {DISPLAY: str(row_locus(row, column.removeprefix("chrom")))}
+        if column.startswith(DYNAMIC_PREFIX) and value in theme.dynamics:
+            roles[DECORATION] = swatch(theme.dynamics[value])
+            if value in ("absent", "present", "steady"):
+                roles[FOREGROUND] = QColor(theme.muted)
+        elif column == "cluster" and isinstance(value, int):
+            roles[DECORATION] = swatch(theme.cluster(value))
+            roles[DISPLAY] = f"{value}  {row.get('cluster_name', '')}".strip()
+        elif column == "width_change":
+            roles[DISPLAY] = signed(value)
+        elif column == "posterior":
+            roles[DISPLAY] = f"{value:.2f}"
+        elif column == "signal":
+            roles[DISPLAY] = f"{value:,.1f}"
+        return roles
+
+    def is_number(self, column: str) -> bool:
+        return column != "cluster" and super().is_number(column)
+
+
+def row_locus(row: dict[str, Any], side: str = "") -> Locus | None:
+    """`side` is "2" for a pair's other end."""
+    chrom = row.get(f"chrom{side}")
+    return Locus(chrom, row[f"start{side}"], row[f"end{side}"]) if chrom else None

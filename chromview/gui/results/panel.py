@@ -1,0 +1,368 @@
+"""The results table. Rows are listed, filtered and sorted in a worker thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+from qtpy.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
+from qtpy.QtGui import QAction
+from qtpy.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QMenu,
+    QStackedWidget,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from chromview.gui.frames import FrameView
+from chromview.gui.prompts import ask_target, ask_text, confirm
+from chromview.gui.results.filter_bar import FilterBar
+from chromview.gui.results.items import item_name, item_of, row_span
+from chromview.gui.results.model import ResultsModel
+from chromview.gui.session import ClusterRef, Session
+from chromview.gui.style import ElidedLabel, EmptyState, icon, tool_button
+from chromview.project.disk import replacing
+from chromview.project.tables import write_tsv
+from chromview.results import sets
+from chromview.results.filters import ROW, Filter, Order, describe_filter, select_rows
+from chromview.results.listings import Listing, Source, list_loci, load_listing, sources
+from chromview.results.study import Study
+from chromview.results.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    study: Study
+    source: Source | None
+    filter: Filter
+    order: Order
+    listing: Listing | None  # The last one, if it still holds.
+    loci: tuple[Source, pl.DataFrame] | None  # From an analysis.
+
+
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    request: _Request
+    sources: list[Source]
+    listing: Listing | None = None
+    rows: pl.DataFrame | None = None
+
+
+def _answer(request: _Request) -> _Answer:
+    study, listing, loci = request.study, request.listing, request.loci
+    offered = sources(study) + ([loci[0]] if loci else [])
+    if not offered:
+        return _Answer(request, offered)
+    source = request.source if request.source in offered else offered[0]
+    assert source is not None
+    if listing is None or listing.source != source:
+        is_loci = loci and source == loci[0]
+        listing = list_loci(study, *loci) if loci and is_loci else load_listing(study, source)
+    rows = select_rows(study, listing, request.filter, request.order)
+    return _Answer(request, offered, listing, rows)
+
+
+class ResultsPanel(QWidget):
+    row_visited = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._folder: Path | None = None
+        self._source: Source | None = None
+        self._order = Order()
+        self._loci: tuple[Source, pl.DataFrame] | None = None
+        self._listing: Listing | None = None
+        self._cluster = session.selection.cluster
+        self._wanted: _Request | None = None
+        self._shown: _Answer | None = None
+        self._is_busy = self._is_following = False
+        self.model = ResultsModel(session)
+        self.view = FrameView(self.model)
+        self.filters = FilterBar(session)
+        self.source_box = QComboBox(toolTip="What the table lists")
+        self.source_box.setFixedWidth(190)
+        self.summary = ElidedLabel()
+        self.save_button = tool_button("set", "Keep these rows as a named set", "Save set")
+        self._pages = QStackedWidget()
+        self._lay_out()
+        header = self.view.horizontalHeader()
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.view.setSortingEnabled(True)
+        header.sortIndicatorChanged.connect(self._sort)
+        self.view.selectionModel().currentRowChanged.connect(self._visit)
+        self.view.clicked.connect(self._visit)
+        self.source_box.activated.connect(self._choose_source)
+        self.save_button.clicked.connect(self._ask_set_name)
+        self.filters.edited.connect(self._filter_edited)
+        session.study_changed.connect(self._study_changed)
+        session.selection_changed.connect(self._selection_changed)
+        session.state_changed.connect(self._state_changed)
+        session.loci_requested.connect(self._list_loci)
+        session.step_requested.connect(self.step)
+
+    def _lay_out(self) -> None:
+        more = tool_button("more", "Export these rows, or delete this set")
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.setMenu(menu := QMenu(more))
+        self._exports = [
+            menu.addAction(icon("table"), "Export table as TSV…", self._export_table),
+            menu.addAction(icon("export"), "Export table as BED…", self._export_bed),
+        ]
+        self.delete_action = menu.addAction(icon("delete"), "Delete this set…", self._delete_set)
+        bar = QHBoxLayout()
+        bar.setSpacing(4)
+        bar.addWidget(self.source_box)
+        bar.addWidget(self.filters)
+        bar.addWidget(self.summary, 1)
+        bar.addWidget(self.save_button)
+        bar.addWidget(more)
+        table = QWidget()
+        parts = QVBoxLayout(table)
+        parts.setContentsMargins(6, 0, 0, 4)
+        parts.setSpacing(4)
+        parts.addLayout(bar)
+        parts.addWidget(self.view)
+        hint = "Press Boundaries or Clusters, and every peak, region and pair is listed here."
+        self._pages.addWidget(EmptyState("table", "No results yet", hint))
+        self._pages.addWidget(table)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._pages)
+
+    def menu_actions(self) -> list[QAction]:
+        return self._exports
+
+    def show_source(self, source: Source) -> None:
+        self._source = source
+        self._refresh()
+
+    def step(self, direction: int) -> None:
+        """To the next or previous row. Without a current one, start from the locus in view."""
+        rows, locus = self.model.frame, self._session.locus
+        current = self.view.currentIndex()
+        number = current.row() + direction if current.isValid() else 0
+        if not current.isValid() and locus and len(rows) and self._order.column in ("", "chrom"):
+            beyond = (pl.col("start") + pl.col("end") - locus.start - locus.end) * direction > 0
+            ahead = rows.select(((pl.col("chrom") == locus.chrom) & beyond).arg_true()).to_series()
+            number = ahead[0 if direction > 0 else -1] if len(ahead) else 0
+        if 0 <= number < len(rows):
+            self.view.setCurrentIndex(self.model.index(number, max(0, current.column())))
+        else:
+            self._session.message.emit("No more rows in the results table")
+
+    def _study_changed(self) -> None:
+        study = self._session.study
+        self._listing = None
+        folder = study.project.folder if study else None
+        if folder != self._folder:
+            self._folder, self._loci = folder, None
+            saved = self._session.recall("table", {})
+            self._source = Source(saved["kind"], tuple(saved["key"])) if saved else None
+            self._order = Order(**saved.get("order", {}))
+            self.filters.set_filter(Filter(**saved.get("filter", {})))
+            self._show_rows(pl.DataFrame())
+        self._refresh()
+
+    def _state_changed(self, name: str) -> None:
+        if name == "sets":
+            self._listing = None
+            self._refresh()
+
+    def _list_loci(self, title: str, loci: pl.DataFrame) -> None:
+        source = Source("loci", (title,))
+        self._loci, self._listing, self._order = (source, loci), None, Order()
+        self.filters.set_filter(Filter())
+        self.show_source(source)
+
+    def _choose_source(self, index: int) -> None:
+        assert self._shown is not None
+        source = self._shown.sources[index]
+        if source.kind == "set":  # It is shown whole.
+            self.filters.set_filter(Filter())
+        elif source.kind == "members":
+            self.filters.set_filter(replace(self.filters.filter, cluster=None))
+        self._source = source
+        self._filter_edited()
+
+    def _sort(self, column: int, direction: Qt.SortOrder) -> None:
+        if not self._is_following:
+            name = self.model.columns[column] if column >= 0 else ""
+            self._order = Order(name, direction == Qt.SortOrder.DescendingOrder)
+            self._refresh()
+
+    def _filter_edited(self) -> None:
+        cluster = self.filters.filter.cluster
+        self._cluster = ClusterRef(*cluster) if cluster else None
+        self._session.select(cluster=self._cluster)
+        self._refresh()
+
+    def _selection_changed(self) -> None:
+        cluster = self._session.selection.cluster
+        if cluster != self._cluster:
+            self._cluster = cluster
+            if cluster:
+                self._source = Source("members", (cluster.clustering,))
+            key = (cluster.clustering, cluster.number) if cluster else None
+            self.filters.set_filter(replace(self.filters.filter, cluster=key))
+            self._refresh()
+        self._mark_selected()
+
+    def _refresh(self) -> None:
+        study = self._session.study
+        self._wanted = study and _Request(
+            study, self._source, self.filters.filter, self._order, self._listing, self._loci
+        )
+        self._fetch()
+
+    def _fetch(self) -> None:
+        """One request at a time, so that typing cannot pile up threads."""
+        request = self._wanted
+        if request is None or self._is_busy:
+            return
+
+        def finished() -> None:
+            self._is_busy = False
+            if self._wanted is not request:
+                self._fetch()
+
+        self._is_busy = True
+        jobs = self._session.jobs
+        job = jobs.start("Listing the results", lambda _: _answer(request), self._show, quiet=True)
+        job.finished.connect(finished)
+
+    def _show(self, answer: _Answer) -> None:
+        request, listing, rows = answer.request, answer.listing, answer.rows
+        if request is not self._wanted:
+            return
+        self._shown, self._listing = answer, listing
+        self._pages.setCurrentIndex(listing is not None)
+        for action in self._exports:
+            action.setEnabled(listing is not None)
+        if listing is None or rows is None:
+            self._show_rows(pl.DataFrame())
+            return
+        source = self._source = listing.source
+        self.source_box.clear()
+        self.source_box.addItems([it.title for it in answer.sources])
+        self.source_box.setCurrentIndex(answer.sources.index(source))
+        self.source_box.view().setMinimumWidth(self.source_box.view().sizeHintForColumn(0) + 24)
+        self.delete_action.setVisible(source.kind == "set")
+        self.save_button.setEnabled(not rows.is_empty())
+        self.filters.set_listing(listing)
+        words, total = describe_filter(listing, request.filter), counted(len(listing.table), "row")
+        self.summary.setText(f" {len(rows):,} of {total}: {words}" if words else f" {total}")
+        self._show_rows(rows, is_new=listing is not request.listing)
+        lasting = vars(replace(request.filter, cluster=None))
+        self._session.remember(
+            "table", {**vars(source), "order": vars(request.order), "filter": lasting}
+        )
+
+    def _show_rows(self, rows: pl.DataFrame, is_new: bool = True) -> None:
+        columns = self.model.shown_columns(rows.columns)
+        self._is_following = True
+        self.model.set_frame(rows, columns)
+        sorted_by = columns.index(self._order.column) if self._order.column in columns else -1
+        self.view.horizontalHeader().setSortIndicator(
+            sorted_by, Qt.SortOrder(self._order.descending)
+        )
+        self._is_following = False
+        if is_new:
+            self.view.fit_columns()
+        self.view.scrollToTop()
+        self._mark_selected(scroll=is_new)
+
+    def _visit(self, index: QModelIndex) -> None:
+        answer = self._shown
+        if self._is_following or not index.isValid() or not (answer and answer.listing):
+            return
+        row = self.model.frame.row(index.row(), named=True)
+        if answer.request.study is self._session.study:
+            self._is_following = True
+            self._session.select(item=item_of(answer.request.study, answer.listing,
+                                              answer.request.filter, row))  # fmt: skip
+            self._is_following = False
+        if span := row_span(row):
+            self.row_visited.emit()
+            self._session.reveal(span)
+
+    def _mark_selected(self, scroll: bool = True) -> None:
+        """Follow what was picked in another view, without going anywhere."""
+        study, rows, answer = self._session.study, self.model.frame, self._shown
+        if self._is_following or rows.is_empty() or not (study and answer and answer.listing):
+            return
+        name = item_name(study, answer.listing, self._session.selection.item)
+        current = self.view.currentIndex()
+        if name is None or (current.isValid() and rows["name"][current.row()] == name):
+            return
+        if (number := rows["name"].index_of(name)) is not None:
+            flags = QItemSelectionModel.SelectionFlag
+            self._is_following = True
+            self.view.setAutoScroll(scroll)
+            index = self.model.index(number, 0)
+            self.view.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
+            self.view.setAutoScroll(True)
+            self._is_following = False
+
+    def _ask_set_name(self) -> None:
+        answer = self._shown
+        assert answer is not None and answer.listing is not None and answer.rows is not None
+        project, rows = answer.request.study.project, answer.rows.drop(ROW)
+        words = describe_filter(answer.listing, answer.request.filter)
+        suggestion = " ".join((*answer.listing.source.key, words)).strip()
+
+        def save(name: str) -> None:
+            def done(_: None) -> None:
+                self.filters.set_filter(Filter())
+                self._source = Source("set", (name,))
+                self._session.state_changed.emit("sets")
+                self._session.message.emit(f"Saved {counted(len(rows), 'row')} as the set {name}")
+
+            self._session.jobs.start(
+                "Saving the set", lambda _: sets.save_set(project, name, rows), done, quiet=True
+            )
+
+        def named(name: str) -> None:
+            if Source("set", (name,)) in answer.sources:
+                question = f"Replace the set {name}?"
+                confirm(self, question, "Its rows will be lost.", "Replace", lambda: save(name))
+            else:
+                save(name)
+
+        ask_text(self, "Save as a set", "Name of the set:", suggestion, named)
+
+    def _delete_set(self) -> None:
+        assert self._session.study is not None and self._source is not None
+        project, name = self._session.study.project, self._source.key[0]
+
+        def delete() -> None:
+            sets.delete_set(project, name)
+            self._session.state_changed.emit("sets")
+
+        confirm(self, f"Delete the set {name}?", "This cannot be undone.", "Delete", delete)
+
+    def _export_table(self) -> None:
+        self._export("results.tsv", _write_table)
+
+    def _export_bed(self) -> None:
+        self._export("results.bed", sets.write_bed)
+
+    def _export(self, name: str, write: Callable[[pl.DataFrame, Path], None]) -> None:
+        rows = self.model.frame.drop(ROW, strict=False)
+
+        def save(path: Path) -> None:
+            def done(_: None) -> None:
+                self._session.message.emit(f"Wrote {counted(len(rows), 'row')} to {path}")
+
+            self._session.jobs.start("Exporting the table", lambda _: write(rows, path), done)
+
+        ask_target(self, "Export the table", name, save)
+
+
+def _write_table(rows: pl.DataFrame, path: Path) -> None:
+    with replacing(path) as scratch:
+        write_tsv(rows, scratch)

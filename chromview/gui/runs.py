@@ -1,0 +1,199 @@
+"""The project's runs: what each was, how they compare, and which are shown."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from qtpy.QtCore import QUrl, Signal
+from qtpy.QtGui import QColor, QDesktopServices, QGuiApplication
+from qtpy.QtWidgets import (
+    QAbstractItemView,
+    QDialog,
+    QHBoxLayout,
+    QHeaderView,
+    QPlainTextEdit,
+    QPushButton,
+    QTabWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from chromview.gui.frames import BACKGROUND, DISPLAY, FrameModel, FrameView, Roles
+from chromview.gui.jobs import Job
+from chromview.gui.prompts import confirm
+from chromview.gui.session import Session
+from chromview.gui.style import COLOURS, icon, label, plain, primary, tool_button
+from chromview.project import Run
+from chromview.results.compare import compare_runs
+from chromview.results.study import Study
+
+_ENGINES = {"chromtime": "Boundaries", "timeless": "Clusters", "analyze": "Analyses"}
+
+
+def shown_runs(study: Study) -> list[str]:
+    results = [*study.boundaries, *([study.clusters] if study.clusters else [])]
+    return sorted({result.run.id for result in results})
+
+
+class _Comparison(FrameModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+
+    def heading(self, column: str) -> Roles:
+        return super().heading(column) | {DISPLAY: "" if column == "what" else column}
+
+    def cell(self, row: dict[str, Any], column: str) -> Roles:
+        roles = super().cell(row, column)
+        if len(set(list(row.values())[1:])) > 1:
+            roles[BACKGROUND] = QColor(COLOURS[self._session.theme].notice)
+        return roles
+
+
+class _CopyableText(QWidget):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.text = QPlainTextEdit(readOnly=True)
+        self.copy_button = tool_button("copy", f"Copy the {title.lower()}", "Copy")
+        self.copy_button.clicked.connect(self._copy)
+        head = QHBoxLayout()
+        head.addWidget(label(title, "heading"), 1)
+        head.addWidget(self.copy_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addLayout(head)
+        layout.addWidget(self.text)
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.text.toPlainText())
+
+
+class RunsDialog(QDialog):
+    show_requested = Signal(str)
+    delete_requested = Signal(list)
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Runs")
+        self.resize(1060, 620)
+        self._session = session
+        self._stale: Mapping[str, Sequence[Path]] = {}
+        self._comparing: Job | None = None
+        self.list = QTreeWidget(rootIsDecorated=False)
+        self.list.setHeaderLabels(["Run", "Of", "Made", "Status"])
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.show_button = primary(QPushButton("Show"))
+        self.delete_button = QPushButton("Delete…")
+        self._folder_button = QPushButton("Open folder")
+        self.notes = _CopyableText("Notes")
+        self.command = _CopyableText("Command line")
+        self.methods = _CopyableText("Methods paragraph")
+        self.comparison = FrameView(_Comparison(session))
+        self.tabs = QTabWidget()
+        self._lay_out()
+        self.list.itemSelectionChanged.connect(self._describe)
+        self.show_button.clicked.connect(lambda: self.show_requested.emit(self._selected()[0].id))
+        self.delete_button.clicked.connect(self._delete)
+        self._folder_button.clicked.connect(self._open_folder)
+        session.study_changed.connect(self._fill)
+        self._fill()
+
+    def _lay_out(self) -> None:
+        close = QPushButton("Close")
+        close.clicked.connect(self.reject)
+        buttons = QHBoxLayout()
+        for button in (self.show_button, self._folder_button, self.delete_button):
+            button.setAutoDefault(False)
+            buttons.addWidget(button)
+        buttons.addWidget(label("  Select several runs to compare them.", "muted"), 1)
+        buttons.addWidget(close)
+        details = QWidget()
+        texts = QVBoxLayout(details)
+        texts.setContentsMargins(0, 6, 0, 0)
+        for text, share in ((self.notes, 2), (self.command, 2), (self.methods, 3)):
+            texts.addWidget(text, share)
+        self.tabs.addTab(details, "Details")
+        self.tabs.addTab(self.comparison, "Results and parameters")
+        sides = QHBoxLayout()
+        sides.setSpacing(12)
+        sides.addWidget(self.list, 4)
+        sides.addWidget(self.tabs, 5)
+        layout = QVBoxLayout(self)
+        layout.addLayout(sides)
+        layout.addLayout(buttons)
+
+    def set_stale(self, stale: Mapping[str, Sequence[Path]]) -> None:
+        self._stale = stale
+        self._fill()
+
+    def _fill(self) -> None:
+        study = self._session.study
+        chosen = {item.text(0) for item in self.list.selectedItems()}
+        self.list.clear()
+        shown = shown_runs(study) if study else []
+        for run in reversed(study.project.runs if study else ()):
+            assays = ", ".join(filter(None, run.design.libraries().assays))
+            made = datetime.fromisoformat(run.created).astimezone().strftime("%d %b %H:%M")
+            status = ["shown"] * (run.id in shown) + ["stale"] * (run.id in self._stale)
+            subject = assays if 0 < len(assays) < 18 else _ENGINES[run.engine]
+            item = QTreeWidgetItem(self.list, [run.id, subject, made, ", ".join(status)])
+            item.setToolTip(1, plain(assays))
+            if status:
+                item.setIcon(3, icon("warning" if run.id in self._stale else "show"))
+            item.setSelected(run.id in chosen)
+        if not self.list.selectedItems() and (newest := self.list.topLevelItem(0)):
+            self.list.setCurrentItem(newest)
+        self._describe()
+
+    def _selected(self) -> list[Run]:
+        """Oldest first."""
+        study = self._session.study
+        chosen = {item.text(0) for item in self.list.selectedItems()}
+        return [run for run in study.project.runs if run.id in chosen] if study else []
+
+    def _describe(self) -> None:
+        study, runs = self._session.study, self._selected()
+        run = runs[0] if len(runs) == 1 else None
+        can_show = study and run and run.engine != "analyze" and run.id not in shown_runs(study)
+        self.show_button.setEnabled(bool(can_show))
+        self._folder_button.setEnabled(run is not None)
+        self.delete_button.setEnabled(bool(runs))
+        changed = self._stale.get(run.id, ()) if run else ()
+        notes = [f"Stale: {path} has changed since this run." for path in changed]
+        self.notes.text.setPlainText("\n".join([*notes, *run.notes]) if run else "")
+        self.command.text.setPlainText(run.command if run else "")
+        self.methods.text.setPlainText(run.methods if run else "")
+        if len(runs) > 1:
+            self.tabs.setCurrentWidget(self.comparison)
+        if self._comparing:
+            self._comparing.abandon()
+        self._compare(pl.DataFrame())
+        if study and runs and self.isVisible():
+            self._comparing = self._session.jobs.start(
+                "Comparing runs", lambda _: compare_runs(study.project, runs), self._compare,
+                quiet=True,
+            )  # fmt: skip
+
+    def showEvent(self, event: object) -> None:
+        self._describe()
+
+    def _compare(self, table: pl.DataFrame) -> None:
+        self.comparison.frames.set_frame(table)
+        self.comparison.fit_columns()
+
+    def _delete(self) -> None:
+        names = [run.id for run in self._selected()]
+        effect = "The results are removed from the project for good. Your input files stay."
+        question = f"Delete {', '.join(names)}?"
+        confirm(self, question, effect, "Delete", lambda: self.delete_requested.emit(names))
+
+    def _open_folder(self) -> None:
+        assert self._session.study is not None
+        folder = self._session.study.project.run_folder(self._selected()[0])
+        QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

@@ -1,0 +1,164 @@
+"""The import check: what each file was read as, what was dropped, and how replicates agree."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+
+from chromview.gui.frames import DISPLAY, FOREGROUND, FrameModel, FrameView, Roles
+from chromview.gui.session import Session
+from chromview.gui.style import COLOURS, label
+from chromview.project import Project
+from chromview.workflows.agreement import METHOD, Agreement, replicate_agreement
+from chromview.workflows.check import FileCheck, check
+from chromview_core.design import Sample
+from chromview_core.genome import Locus
+from chromview_core.io.report import FileReport
+
+_LOW_MATCH = 0.9
+_FILE_COLUMNS = {
+    "file": pl.String, "sample": pl.String, "read_as": pl.String, "kept": pl.Int64,
+    "dropped": pl.Int64, "on_known_chromosomes": pl.Float64, "dropped_because": pl.String,
+    "details": pl.String, "failed": pl.Boolean,
+}  # fmt: skip
+
+
+class _CheckModel(FrameModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._colours = COLOURS[session.theme]
+
+    def heading(self, column: str) -> Roles:
+        short = {"kept": "Kept (depth)", "on_known_chromosomes": "In genome"}
+        return super().heading(column) | ({DISPLAY: short[column]} if column in short else {})
+
+    def cell(self, row: dict[str, Any], column: str) -> Roles:
+        roles, value = super().cell(row, column), row[column]
+        is_doubtful = column == "agreement" and value not in ("good", "fair")
+        if column == "on_known_chromosomes" and value is not None:
+            roles[DISPLAY], is_doubtful = f"{value:.1%}", value < _LOW_MATCH
+        if row.get("failed") or (column == "kept" and value == 0):
+            roles[FOREGROUND] = QColor(self._colours.error)
+        elif is_doubtful:
+            roles[FOREGROUND] = QColor(self._colours.warning)
+        return roles
+
+
+class CheckDialog(QDialog):
+    """Shows the reports that the project keeps, and reads those files that it has none of."""
+
+    def __init__(self, session: Session, project: Project, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import check")
+        self.resize(1120, 640)
+        self.files = FrameView(_CheckModel(session))
+        self.files.horizontalHeader().setStretchLastSection(True)
+        self.details = QPlainTextEdit(readOnly=True)
+        self.details.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 12)
+        self.replicates = FrameView(_CheckModel(session))
+        self.replicates.hide()
+        self._replicate_note = label("Comparing replicates…", "muted", wrap=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        self.edit_button = buttons.addButton("Edit samples…", buttons.ButtonRole.ActionRole)
+        self.edit_button.clicked.connect(self.accept)
+        layout = QVBoxLayout(self)
+        layout.addWidget(label("What each file was read as", "title"))
+        layout.addWidget(self.files, 2)
+        layout.addWidget(self.details)
+        layout.addWidget(label("Replicate agreement", "heading"))
+        layout.addWidget(self._replicate_note)
+        layout.addWidget(self.replicates, 1)
+        layout.addWidget(buttons)
+        self.files.selectionModel().currentRowChanged.connect(self._show_details)
+
+        controls = {
+            it.control: Sample(it.control, it.kind, "input") for it in project.design if it.control
+        }
+        self._samples = {sample.file: sample for sample in reversed(project.design.samples)}
+        self._samples = {it: self._samples.get(it) or controls[it] for it in project.design.files}
+        self._checks = {
+            path: FileCheck(path, report)
+            for path, sample in self._samples.items()
+            if (report := project.library.report(sample))
+        }
+        self._show_files([])
+        unread = [path for path in self._samples if path not in self._checks]
+        for job in (
+            session.jobs.start(
+                "Checking files", lambda runtime: check(unread, project.genome, runtime),
+                self._show_files, quiet=True,
+            ),
+            session.jobs.start(
+                "Comparing replicates", lambda runtime: replicate_agreement(project, runtime),
+                self._show_replicates, quiet=True,
+            ),
+        ):  # fmt: skip
+            self.finished.connect(lambda _, job=job: job.abandon())
+
+    def _show_files(self, more: list[FileCheck]) -> None:
+        self._checks.update((it.file, it) for it in more)
+        rows = [_file_row(sample, self._checks) for sample in self._samples.values()]
+        current = max(0, self.files.currentIndex().row())
+        self.files.frames.set_frame(pl.DataFrame(rows, _FILE_COLUMNS), list(_FILE_COLUMNS)[:-2])
+        self.files.fit_columns()
+        self.files.selectRow(current)
+
+    def _show_details(self) -> None:
+        if (index := self.files.currentIndex()).isValid():
+            self.details.setPlainText(self.files.frames.frame["details"][index.row()])
+
+    def _show_replicates(self, pairs: list[Agreement]) -> None:
+        advice = f"{METHOD}. To leave a replicate out, untick it in the samples."
+        self._replicate_note.setText(advice if pairs else "No time point has replicates.")
+        rows = [
+            {
+                "sample": _sample_name(pair.first),
+                "first_file": pair.first.file.name,
+                "second_file": pair.second.file.name,
+                "correlation": pair.correlation,
+                "agreement": pair.verdict,
+            }
+            for pair in pairs
+        ]
+        self.replicates.frames.set_frame(pl.DataFrame(rows, infer_schema_length=None))
+        self.replicates.fit_columns()
+        self.replicates.setVisible(bool(pairs))
+
+
+def _sample_name(sample: Sample) -> str:
+    time = "" if sample.column else sample.time
+    return " ".join(filter(None, (sample.assay, sample.condition, time)))
+
+
+def _file_row(sample: Sample, checks: Mapping[Path, FileCheck]) -> dict[str, Any]:
+    row = {"file": sample.file.name, "sample": _sample_name(sample)}
+    checked = checks.get(sample.file)
+    if checked is None:
+        return {**row, "read_as": "reading…", "details": str(sample.file)}
+    if (report := checked.report) is None:
+        return {**row, "read_as": "cannot be read", "details": checked.error, "failed": True}
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items() if count)
+    details = [str(sample.file), *report.notes, reasons and f"Dropped: {reasons}", _first(report)]
+    return {
+        **row,
+        "read_as": f"{report.kind}: {report.format}",
+        "kept": report.records,
+        "dropped": sum(report.dropped.values()),
+        "on_known_chromosomes": report.matched,
+        "dropped_because": reasons,
+        "details": "\n".join(filter(None, details)),
+    }
+
+
+def _first(report: FileReport) -> str:
+    first = report.first or {}
+    ends = [
+        str(Locus(str(first[f"chrom{end}"]), int(first[f"start{end}"]), int(first[f"end{end}"])))
+        for end in ("", "2")
+        if f"chrom{end}" in first
+    ]
+    return f"First record: {' and '.join(ends)}" if ends else ""

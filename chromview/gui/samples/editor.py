@@ -1,0 +1,270 @@
+"""Confirming or changing samples, with the genome and the project's folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from chromview.gui.drops import accept_drops
+from chromview.gui.prompts import ask_file, ask_files, ask_folder, ask_target, confirm
+from chromview.gui.samples.grid import SamplesGrid, SamplesModel
+from chromview.gui.style import label, primary, tool_button
+from chromview.project import Project
+from chromview.project.disk import replacing
+from chromview.project.folder import absolute
+from chromview.results.wording import counted
+from chromview_core.assays import is_control
+from chromview_core.design import Design
+from chromview_core.errors import InputError
+from chromview_core.genome import Genome, assembly_names
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Samples on their way into a project."""
+
+    folder: Path
+    design: Design
+    genome: Genome | str | None = None  # Text is an assembly's name or a sizes file.
+    notes: tuple[str, ...] = ()
+    then_run: bool = False
+
+
+def unused_folder(parent: Path, name: str) -> Path:
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    return next(parent / it for it in names if not (parent / it).exists())
+
+
+class SamplesEditor(QDialog):
+    """Closing it hides it, so that it can come back as it was if reading the files fails."""
+
+    files_requested = Signal(object)
+    confirmed = Signal(object)  # A Draft.
+
+    def __init__(self, draft: Draft, project: Project | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Samples" if project else "New project")
+        self.resize(1120, 640)
+        self._draft, self._is_new = draft, project is None
+        self.model = SamplesModel(draft.design)
+        self.grid = SamplesGrid(self.model)
+        self.summary = label(wrap=True)
+        self.problem = label(role="error", wrap=True)
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.genome_box = QComboBox(placeholderText="Choose the genome")
+        self.genome_box.addItems(assembly_names())
+        self.genome_box.setCurrentIndex(-1)
+        self.genome_box.setMinimumWidth(220)
+        self._genomes: dict[int, Genome | str] = {}
+        self.folder_box = QLineEdit(str(draft.folder))
+        self.add_button = QPushButton("View tracks" if self._is_new else "Apply")
+        self.run_button = QPushButton("Run…" if self._is_new else "Apply and run…")
+        self.run_button.setToolTip("Read the files, then call peak boundaries")
+        self._lay_out(is_genome_fixed=bool(project and project.runs))
+        self._offer_genome(draft.genome)
+        self._add_notes(draft.notes)
+        self.model.edited.connect(self._summarize)
+        self.model.refused.connect(self.show_problem)
+        self.add_button.clicked.connect(lambda: self._confirm(then_run=False))
+        self.run_button.clicked.connect(lambda: self._confirm(then_run=True))
+        accept_drops(self, self.files_requested.emit)
+        self._summarize()
+
+    def _lay_out(self, is_genome_fixed: bool) -> None:
+        tools = QHBoxLayout()
+        self.tools = {}
+        for name, tip, text, act in (
+            ("add", "Add files; you can also drop them here", "Add files", self._ask_files),
+            ("remove", "Take the selected rows out of the project", "Remove", self._remove),
+            ("check", "Use the selected rows, or leave them out", "Include", self._toggle),
+            ("up", "Move the selected row's time point earlier", "Earlier", lambda: self._move(-1)),
+            ("down", "Move the selected row's time point later", "Later", lambda: self._move(1)),
+            ("undo", "Undo the last edit", "Undo", self.model.undo),
+            ("save", "Save these rows for the command line", "Save as sheet", self._ask_sheet),
+        ):
+            self.tools[text] = tool_button(name, tip, text)
+            self.tools[text].clicked.connect(act)
+            tools.addWidget(self.tools[text])
+        tools.addStretch()
+        tools.addWidget(label("Select several rows and type to change them all.", "muted"))
+        sizes, browse = QPushButton("Sizes file…"), QPushButton("Browse…")
+        sizes.clicked.connect(lambda: ask_file(self, "Chromosome sizes", self._offer_sizes))
+        browse.clicked.connect(lambda: ask_folder(self, "Where to keep the project", self._place))
+        form = QFormLayout()
+        form.addRow("Genome", genome_row := _row(self.genome_box, sizes))
+        if is_genome_fixed:
+            self.genome_box.setEnabled(False)
+            sizes.hide()
+            genome_row.addWidget(label("Fixed, since the project has runs on it.", "muted"))
+        genome_row.addStretch()
+        if self._is_new:
+            form.addRow("Project folder", _row(self.folder_box, browse))
+        cancel = QPushButton("Cancel")
+        cancel.clicked.connect(self.reject)
+        buttons = _row(cancel, self.add_button, self.run_button)
+        buttons.insertStretch(0)
+        primary(self.run_button if self._is_new else self.add_button)
+        for button in (sizes, browse, cancel, self.add_button, self.run_button):
+            button.setAutoDefault(False)  # Enter belongs to the grid.
+        layout = QVBoxLayout(self)
+        layout.setSpacing(8)
+        layout.addWidget(label("Check each file's assay and time", "title"))
+        layout.addLayout(tools)
+        layout.addWidget(self.grid, 1)
+        for widget in (self.summary, self.notes):
+            layout.addWidget(widget)
+        layout.addLayout(form)
+        layout.addWidget(self.problem)
+        layout.addLayout(buttons)
+
+    def extend(self, more: Draft) -> None:
+        self.model.set_samples(joined(self.model.design, more.design))
+        self._add_notes(more.notes)
+        if self.genome_box.currentIndex() < 0:
+            self._offer_genome(more.genome)
+
+    def show_problem(self, message: str) -> None:
+        self.problem.setText(message[:1].upper() + message[1:])
+        self.problem.setVisible(bool(message))
+
+    def reject(self) -> None:
+        if self.model.design == self._draft.design:
+            super().reject()
+        else:
+            effect = "The samples stay as they were."
+            confirm(self, "Discard your edits?", effect, "Discard", super().reject)
+
+    def _add_notes(self, notes: Sequence[str]) -> None:
+        for note in notes:
+            self.notes.appendPlainText(note)
+        lines = self.notes.document().blockCount()
+        self.notes.setFixedHeight(min(4, lines) * self.fontMetrics().lineSpacing() + 20)
+        self.notes.verticalScrollBar().setValue(0)
+        self.notes.setVisible(bool(self.notes.toPlainText()))
+
+    def _offer_genome(self, genome: Genome | str | None) -> None:
+        if genome is None:
+            return
+        name = genome.name if isinstance(genome, Genome) else Path(genome).name
+        if name not in assembly_names():
+            self.genome_box.addItem(name)
+        index = self.genome_box.findText(name) if name in assembly_names() else -1
+        index = index if index >= 0 else self.genome_box.count() - 1
+        self._genomes[index] = genome
+        self.genome_box.setCurrentIndex(index)
+
+    def _offer_sizes(self, path: Path) -> None:
+        self._offer_genome(str(path))
+
+    def _place(self, parent: Path) -> None:
+        is_empty = not any(parent.iterdir())
+        name = Path(self.folder_box.text()).name
+        self.folder_box.setText(str(parent if is_empty else unused_folder(parent, name)))
+
+    def _summarize(self) -> None:
+        design = self.model.design
+        self.show_problem("")
+        try:
+            lineage = design.select().lineage()
+        except InputError as error:
+            self.show_problem(str(error))
+            return
+        assays = [assay for assay in design.libraries().assays if not is_control(assay)]
+        order = str(lineage).replace(">", " → ").replace(",", ";  ")
+        parts = [counted(len(design.select().files), "file"), counted(len(assays), "assay")]
+        if conditions := [name for name in design.libraries().conditions if name]:
+            parts.append(f"conditions {', '.join(conditions)}")
+        parts.append(f"time order:  {order}" if order else "no time points yet")
+        self.summary.setText("  ·  ".join(parts))
+        self.run_button.setEnabled(bool(assays))
+
+    def _ask_files(self) -> None:
+        ask_files(self, "Add files", self.files_requested.emit)
+
+    def _remove(self) -> None:
+        rows, samples = self.grid.selected_rows(), self.model.samples
+        kept = [sample for row, sample in enumerate(samples) if row not in rows]
+        gone = {samples[row].file for row in rows} - {sample.file for sample in kept}
+        self.model.set_samples(
+            replace(it, control=None) if it.control in gone else it for it in kept
+        )
+
+    def _toggle(self) -> None:
+        rows = self.grid.selected_rows()
+        include = not all(self.model.samples[row].include for row in rows)
+        self.model.set_cells((row, "include", include) for row in rows)
+
+    def _move(self, direction: int) -> None:
+        """Labels that are no times keep the order of their rows, so the rows move."""
+        rows, times = self.grid.selected_rows(), list(self.model.design.times)
+        if not rows or (moved := self.model.samples[rows[0]]).time not in times:
+            return
+        place = times.index(moved.time)
+        times.insert(max(0, place + direction), times.pop(place))
+        rank = {time: number for number, time in enumerate(times)}
+        samples = sorted(self.model.samples, key=lambda it: rank.get(it.time, len(times)))
+        if Design(tuple(samples)).times != tuple(times):
+            self.show_problem("These labels read as times, so they are sorted by their values.")
+            return
+        self.model.set_samples(samples)
+        self.grid.selectRow(samples.index(moved))
+
+    def _ask_sheet(self) -> None:
+        def save(path: Path) -> None:
+            from chromview_core.io.sheet import write_sheet
+
+            with replacing(path) as scratch:
+                write_sheet(self.model.design, scratch)
+
+        ask_target(self, "Save the sample sheet", "samples.csv", save)
+
+    def _confirm(self, then_run: bool) -> None:
+        self.grid.setCurrentIndex(self.model.index(-1, -1))  # Ends an edit under way.
+        index, design = self.genome_box.currentIndex(), self.model.design
+        folder = absolute(self.folder_box.text().strip() or self._draft.folder)
+        try:
+            design.select().lineage()
+            if index < 0:
+                self.genome_box.setFocus()
+                raise InputError("choose the genome that these files were aligned to")
+            if self._is_new and Project.exists(folder):
+                raise InputError("a project is there already; choose another folder", folder)
+            if then_run and (untimed := untimed_file(design)):
+                raise InputError(f"give {untimed.name} a time, or untick it")
+        except InputError as error:
+            self.show_problem(str(error))
+            return
+        genome = self._genomes.get(index, self.genome_box.currentText())
+        self.hide()
+        self.confirmed.emit(Draft(folder, design, genome, then_run=then_run))
+
+
+def untimed_file(design: Design) -> Path | None:
+    reads = (it for it in design.libraries() if it.kind == "reads" and not is_control(it.assay))
+    return next((sample.file for sample in reads if not sample.time), None)
+
+
+def joined(design: Design, more: Design) -> Design:
+    """A file that is there already keeps its rows, as the user left them."""
+    known = {sample.file for sample in design}
+    return Design(design.samples + tuple(sample for sample in more if sample.file not in known))
+
+
+def _row(*widgets: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    for widget in widgets:
+        row.addWidget(widget)
+    return row

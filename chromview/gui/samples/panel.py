@@ -1,0 +1,141 @@
+"""The samples at a glance, by assay and time, with the buttons that run the engines."""
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import (
+    QHBoxLayout,
+    QHeaderView,
+    QPushButton,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from chromview.figures.theme import THEMES
+from chromview.gui.frames import RIGHT, swatch
+from chromview.gui.progress import JobsPanel
+from chromview.gui.session import Session
+from chromview.gui.style import ElidedLabel, EmptyState, icon, plain, primary, tool_button
+from chromview.results.study import Study
+from chromview.results.wording import counted, short_count
+from chromview_core.design import Sample
+
+_OTHER_FILES = "Other files"
+
+
+class SamplesPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.genome = ElidedLabel()
+        self.add_button = tool_button("add", "Add files; you can also drop them on the window")
+        self.edit_button = tool_button("edit", "Edit assays, times, controls and the genome")
+        self.check_button = tool_button("check", "Import check: what each file was read as")
+        self.runs_button = tool_button("clock", "Runs: compare, show, delete, methods")
+        self.tree = QTreeWidget(indentation=10, uniformRowHeights=True)
+        self.tree.setHeaderLabels(["Sample", "Depth", "In peaks"])
+        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tree.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.tree.headerItem().setToolTip(1, "Reads or fragments kept")
+        self.tree.headerItem().setToolTip(2, "The fraction of reads in peaks (FRiP)")
+        header = self.tree.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.boundaries_button = primary(QPushButton("Boundaries…"))
+        self.boundaries_button.setToolTip("Call where peaks expand and contract (ChromTime)")
+        self.clusters_button = QPushButton("Clusters…")
+        self.clusters_button.setToolTip("Cluster histone mark trajectories (TimelessFlex)")
+        self.jobs = JobsPanel(session.jobs)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(EmptyState("import", "No samples", "Drop files on the window."))
+        self._pages.addWidget(self.tree)
+        tools, engines = QHBoxLayout(), QHBoxLayout()
+        tools.setSpacing(0)
+        tools.addWidget(self.genome, 1)
+        for tool in (self.add_button, self.edit_button, self.check_button, self.runs_button):
+            tools.addWidget(tool)
+        engines.addWidget(self.boundaries_button)
+        engines.addWidget(self.clusters_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addLayout(tools)
+        layout.addWidget(self._pages, 1)
+        layout.addLayout(engines)
+        layout.addWidget(self.jobs)
+        self.tree.itemDoubleClicked.connect(lambda item: item.parent() and self.edit_button.click())
+        session.study_changed.connect(self._fill)
+        session.theme_changed.connect(self._fill)
+
+    def _fill(self) -> None:
+        study = self._session.study
+        self.tree.clear()
+        if study is None:
+            return
+        design, genome = study.project.design, study.project.genome
+        self.genome.setText(f" {genome.name}" if genome else " No genome yet")
+        self._pages.setCurrentIndex(bool(len(design)))
+        rank = {time: place for place, time in enumerate(design.times)}
+        groups: dict[str, list[Sample]] = {}
+        for sample in sorted(design, key=lambda it: it.kind not in ("reads", "signal")):
+            groups.setdefault(_group(sample), []).append(sample)
+        assays = design.libraries().assays
+        for name, samples in groups.items():
+            group = QTreeWidgetItem(self.tree, [name])
+            group.setFirstColumnSpanned(True)
+            font = group.font(0)
+            font.setBold(True)
+            group.setFont(0, font)
+            is_marked = samples[0].assay in assays and name != _OTHER_FILES
+            theme = THEMES[self._session.theme]
+            group.setIcon(
+                0, swatch(theme.assay(samples[0].assay, assays) if is_marked else theme.steady)
+            )
+            for sample in sorted(samples, key=lambda it: rank.get(it.time, -1)):
+                group.addChild(self._item(study, sample))
+            group.setExpanded(is_marked or len(groups) <= 3)
+        self.tree.setColumnHidden(2, not study.boundaries)
+
+    def _item(self, study: Study, sample: Sample) -> QTreeWidgetItem:
+        report, share = study.project.library.report(sample), fraction_in_peaks(study, sample)
+        name = sample.column or sample.file.name
+        if sample.time and sample.assay:
+            replicate = (
+                f"rep {sample.replicate}" if sample.replicate.isdigit() else sample.replicate
+            )
+            name = f"{sample.time} {replicate}".strip()
+        item = QTreeWidgetItem([name])
+        if report and sample.kind == "reads":
+            item.setText(1, short_count(report.records))
+        elif sample.kind != "reads":
+            item.setText(1, sample.kind)
+            item.setForeground(1, self.palette().placeholderText())
+        item.setText(2, "" if share is None else f"{share:.0%}")
+        facts = [str(sample.file)]
+        if report:
+            facts.append(f"{report.format}, {counted(report.records, 'record')}")
+        if sample.control:
+            facts.append(f"Control: {sample.control.name}")
+        if not sample.include:
+            facts.append("Left out of every run")
+            item.setIcon(0, icon("hide"))
+            item.setForeground(0, self.palette().placeholderText())
+        item.setToolTip(0, plain("\n".join(facts)))
+        for column in (1, 2):
+            item.setTextAlignment(column, RIGHT)
+            self.tree.headerItem().setTextAlignment(column, RIGHT)
+        return item
+
+
+def _group(sample: Sample) -> str:
+    is_series = sample.assay and (sample.time or sample.kind in ("reads", "signal"))
+    return f"{sample.assay} {sample.condition}".strip() if is_series else _OTHER_FILES
+
+
+def fraction_in_peaks(study: Study, sample: Sample) -> float | None:
+    for boundaries in study.boundaries:
+        if boundaries.key == (sample.assay, sample.condition):
+            return boundaries.in_peaks.get(f"{sample.time}/{sample.file.name}")
+    return None

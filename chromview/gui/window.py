@@ -1,0 +1,251 @@
+"""The main window: it lays out the views, which talk to each other only through the session."""
+
+from typing import Literal
+
+from qtpy.QtCore import QByteArray, QEvent, Qt
+from qtpy.QtGui import QCloseEvent, QGuiApplication
+from qtpy.QtWidgets import (
+    QDockWidget,
+    QMainWindow,
+    QStackedWidget,
+    QTabWidget,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from chromview.gui.chromtime import ChromTimeDialog
+from chromview.gui.clusters import ClustersPanel, TimelessDialog
+from chromview.gui.drops import accept_drops
+from chromview.gui.errors import ErrorDialog
+from chromview.gui.export import Exportable
+from chromview.gui.menus import Menus
+from chromview.gui.notices import Notices
+from chromview.gui.prompts import ask_files, ask_folder, present, settings
+from chromview.gui.results import Inspector, ResultsPanel
+from chromview.gui.runs import RunsDialog
+from chromview.gui.samples.check import CheckDialog
+from chromview.gui.samples.panel import SamplesPanel
+from chromview.gui.session import Session
+from chromview.gui.style import ThemeName, apply_theme, label
+from chromview.gui.welcome import Welcome
+from chromview.gui.workspace import Workspace, recent_projects
+from chromview.project import Run
+
+_MESSAGE_MS = 12_000
+_LAYOUT_VERSION = 1
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, session: Session | None = None) -> None:
+        super().__init__()
+        session = self.session = session or Session(self)
+        self.set_theme(_saved_theme())
+        self.errors = ErrorDialog(self)
+        self.welcome = Welcome(session.jobs)
+        self.samples = SamplesPanel(session)
+        self.clusters = ClustersPanel(session)
+        self.inspector = Inspector(session)
+        self.results = ResultsPanel(session)
+        self.workspace = Workspace(session, self)
+        self.notices = Notices(self.locate_inputs, self.show_runs)
+        self.chromtime_dialog = ChromTimeDialog(self)
+        self.runs_dialog = RunsDialog(session, self)
+        self.tabs = QTabWidget()
+        self.docks: dict[str, QDockWidget] = {}
+        self._pages = QStackedWidget()
+        self._toolbar = QToolBar("Navigation", objectName="navigation", movable=False)
+        self._place = label(role="muted")
+        self._has_clusters = False
+        self._lay_out()
+        self.menus = Menus(self)
+        self._connect()
+        accept_drops(self, self.workspace.open_paths)
+        geometry = settings().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(room.width(), 1680), min(room.height(), 1000))
+        self._study_changed()
+
+    def _lay_out(self) -> None:
+        views = QWidget()
+        column = QVBoxLayout(views)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.notices)
+        column.addWidget(self.tabs, 1)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(views)
+        self.setCentralWidget(self._pages)
+        self.addToolBar(self._toolbar)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.statusBar().addPermanentWidget(self._place)
+        self.statusBar().setSizeGripEnabled(False)
+        self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        for name, widget in (
+            ("Samples", self.samples),
+            ("Clusters", self.clusters),
+            ("Inspector", self.inspector),
+            ("Results", self.results),
+        ):
+            dock = self.docks[name] = QDockWidget(name, self, objectName=name)
+            features = QDockWidget.DockWidgetFeature
+            dock.setFeatures(features.DockWidgetClosable | features.DockWidgetMovable)
+            dock.setWidget(widget)
+        self.reset_layout()
+
+    def _connect(self) -> None:
+        session, workspace = self.session, self.workspace
+        for button, act in (
+            (self.welcome.new_button, self.add_files),
+            (self.welcome.folder_button, self.add_folder),
+            (self.welcome.open_button, self.open_project),
+            (self.welcome.demo_button, workspace.run_demo),
+            (self.samples.add_button, self.add_files),
+            (self.samples.edit_button, workspace.intake.edit),
+            (self.samples.check_button, self.show_check),
+            (self.samples.runs_button, self.show_runs),
+            (self.samples.boundaries_button, self.show_chromtime),
+            (self.samples.clusters_button, self.show_timeless),
+        ):
+            button.clicked.connect(act)
+        self.welcome.recent_chosen.connect(workspace.open_project)
+        self.chromtime_dialog.run_requested.connect(workspace.run_chromtime)
+        self.runs_dialog.show_requested.connect(workspace.show_run)
+        self.runs_dialog.delete_requested.connect(workspace.delete_runs)
+        workspace.run_wanted.connect(self.show_chromtime, Qt.ConnectionType.QueuedConnection)
+        workspace.run_finished.connect(self._run_finished)
+        workspace.inputs.status_changed.connect(self._inputs_changed)
+        session.study_changed.connect(self._study_changed)
+        session.message.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
+        session.jobs.failed.connect(self.errors.report)
+        session.jobs.started.connect(lambda: session.study and self.docks["Samples"].show())
+        session.loci_requested.connect(self.docks["Results"].show)
+        self.results.row_visited.connect(lambda: self.tabs.setCurrentIndex(0))
+
+    def set_theme(self, theme: ThemeName) -> None:
+        apply_theme(theme)
+        self.session.set_theme(theme)
+
+    def reset_layout(self) -> None:
+        area, docks = Qt.DockWidgetArea, self.docks
+        places = (
+            area.LeftDockWidgetArea,
+            *[area.RightDockWidgetArea] * 2,
+            area.BottomDockWidgetArea,
+        )
+        for dock, place in zip(docks.values(), places, strict=True):
+            self.addDockWidget(place, dock)
+            dock.setVisible(self._pages.currentIndex() == 1)
+        if not self._has_clusters:
+            docks["Clusters"].hide()
+        width, height = self.width(), self.height()
+        sides = [docks["Samples"], docks["Inspector"]]
+        self.resizeDocks(sides, [224, max(310, width // 5)], Qt.Orientation.Horizontal)
+        stacked = [docks["Clusters"], docks["Inspector"], docks["Results"]]
+        heights = [int(height * share) for share in (0.55, 0.33, 0.25)]
+        self.resizeDocks(stacked, heights, Qt.Orientation.Vertical)
+
+    def exportables(self) -> list[Exportable]:
+        """The view in front comes first."""
+        return [*self.clusters.exportables(), *self.inspector.details.exportables()]
+
+    def add_files(self) -> None:
+        ask_files(self, "Choose files or a sample sheet", self.workspace.open_paths)
+
+    def add_folder(self) -> None:
+        ask_folder(self, "Choose a folder of files", lambda it: self.workspace.open_paths([it]))
+
+    def open_project(self) -> None:
+        ask_folder(self, "Open a project's folder", self.workspace.open_project)
+
+    def locate_inputs(self) -> None:
+        ask_folder(
+            self, "Choose a folder that holds the missing files", self.workspace.inputs.relink
+        )
+
+    def show_chromtime(self) -> None:
+        if self.session.study:
+            self.chromtime_dialog.offer(self.session.study.project.design)
+
+    def show_timeless(self) -> None:
+        present(TimelessDialog(self.session, self))
+
+    def show_check(self) -> None:
+        assert self.session.study is not None
+        dialog = CheckDialog(self.session, self.session.study.project, self)
+        dialog.accepted.connect(self.workspace.intake.edit)
+        present(dialog)
+
+    def show_runs(self) -> None:
+        self.runs_dialog.show()
+        self.runs_dialog.raise_()
+
+    def shut_down(self) -> None:
+        """Stop every thread and process. A run under way leaves nothing behind."""
+        self._save_layout()
+        settings().setValue("geometry", self.saveGeometry())
+        self.hide()
+        self.workspace.intake.forget()
+        self.session.close()
+        self.workspace.warm_up.stop()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.workspace.busy:
+            event.ignore()
+            self.workspace.leave(self.close)
+        else:
+            self.shut_down()
+            self.runs_dialog.close()
+
+    def changeEvent(self, event: QEvent) -> None:
+        """Coming back from another program is when inputs are likely to have changed."""
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.workspace.inputs.look()
+        super().changeEvent(event)
+
+    def _save_layout(self) -> None:
+        if self.isVisible() and self._pages.currentIndex() == 1:
+            settings().setValue("layout", self.saveState(_LAYOUT_VERSION))
+
+    def _study_changed(self) -> None:
+        study = self.session.study
+        was_open, had_clusters = self._pages.currentIndex() == 1, self._has_clusters
+        self._has_clusters = bool(study and study.clusters)
+        self.setWindowTitle(f"{study.project.folder.name} – chromview" if study else "chromview")
+        place = str(study.project.folder) if study else ""
+        self._place.setText(self.fontMetrics().elidedText(place, Qt.TextElideMode.ElideMiddle, 420))
+        self.menus.set_project_open(study is not None)
+        if study is None:
+            self._save_layout()
+            self._pages.setCurrentIndex(0)
+            self.welcome.set_recent(recent_projects())
+            self.notices.run_notes.say("")
+            for part in (*self.docks.values(), self._toolbar, self.runs_dialog):
+                part.hide()
+            return
+        self._pages.setCurrentIndex(1)
+        self._toolbar.show()
+        if not was_open:
+            layout = settings().value("layout")
+            if not (isinstance(layout, QByteArray) and self.restoreState(layout, _LAYOUT_VERSION)):
+                self.reset_layout()
+        if not was_open or had_clusters != self._has_clusters:
+            self.docks["Clusters"].setVisible(self._has_clusters)
+
+    def _run_finished(self, run: Run) -> None:
+        self.session.message.emit(f"Run {run.id} has finished")
+        self.notices.run_notes.say(" ".join(run.notes), "\n".join(run.notes))
+
+    def _inputs_changed(self) -> None:
+        status = self.workspace.inputs.status
+        self.notices.show_status(status)
+        self.runs_dialog.set_stale(status.stale)
+
+
+def _saved_theme() -> Literal["light", "dark"]:
+    """At first, the desktop's."""
+    is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return (
+        "dark" if settings().value("theme", "dark" if is_dark else "light") == "dark" else "light"
+    )

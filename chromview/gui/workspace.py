@@ -1,0 +1,195 @@
+"""What the window does to projects: opening, running and closing them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from qtpy.QtCore import QObject, Signal
+from qtpy.QtWidgets import QWidget
+
+from chromview.gui.inputs import InputWatch
+from chromview.gui.jobs import Job
+from chromview.gui.prompts import confirm, settings
+from chromview.gui.results.items import peak_of
+from chromview.gui.runs import shown_runs
+from chromview.gui.samples.editor import unused_folder
+from chromview.gui.samples.intake import Intake, projects_folder
+from chromview.gui.session import Session
+from chromview.gui.warmup import WarmUp
+from chromview.project import Project, Run
+from chromview.project.folder import absolute
+from chromview.project.manifest import FILE_NAME
+from chromview.results.study import Study
+from chromview.workflows.inputs import delete_run
+from chromview_core.genome import Locus
+from chromview_core.runtime import Runtime
+
+_RECENT_KEPT = 10
+
+
+def recent_projects() -> list[Path]:
+    folders = settings().value("recent", [], list)
+    assert isinstance(folders, list)
+    return [Path(folder) for folder in folders if Project.exists(Path(folder))]
+
+
+def _open(path: Path) -> Study:
+    """With the runs that the user chose to show, unless one has been made since."""
+    project = Project.open(path)
+    chosen = project.read_state("runs", {})
+    is_current = chosen.get("runs_made") == project.manifest.runs_made
+    return Study.load(project, _still_there(project, chosen["shown"] if is_current else ()))
+
+
+def _still_there(project: Project, runs: Sequence[str]) -> list[str]:
+    return [run for run in runs if any(run == it.id for it in project.runs)]
+
+
+class Workspace(QObject):
+    run_wanted = Signal()  # The user has confirmed samples with Run, and they are on screen.
+    run_finished = Signal(object)  # A new Run, now on screen.
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self.warm_up = WarmUp()
+        self.intake = Intake(session, window, self.warm_up.wait)
+        self.inputs = InputWatch(session, self.warm_up.wait)
+        self.busy: list[Job] = []  # The jobs that the user sees, and would be sorry to lose.
+        self._last: Study | None = None
+        self._opening: Job | None = None
+        self._wants_run = False
+        self.intake.imported.connect(self._imported)
+        self.inputs.project_changed.connect(self.reload)
+        session.jobs.started.connect(self._track)
+        session.files_requested.connect(self.open_paths)
+        session.study_changed.connect(self._study_changed)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """A project is opened; anything else is offered as samples."""
+        paths = [absolute(path) for path in paths]
+        if len(paths) == 1 and (paths[0].name == FILE_NAME or Project.exists(paths[0])):
+            self.open_project(paths[0])
+        elif paths:
+            self.intake.add(paths)
+
+    def open_project(self, path: Path) -> None:
+        def start() -> None:
+            self._session.save()
+            self._opening = self._session.jobs.start(
+                "Opening the project", lambda _: _open(path), self._session.show, quiet=True
+            )
+
+        self.leave(start)
+
+    def close_project(self) -> None:
+        self.leave(lambda: self._session.show(None))
+
+    def leave(self, then: Callable[[], object]) -> None:
+        """Stop what belongs to the open project, with the user's consent."""
+
+        def stop() -> None:
+            self.intake.forget()
+            self._wants_run = False
+            for job in filter(None, (*self.busy, self._opening)):
+                job.abandon()
+            self.busy.clear()
+            then()
+
+        if self.busy:
+            question = f"“{self.busy[0].title}” has not finished. Stop it?"
+            confirm(self._window, question, "The project stays as it was before.", "Stop it", stop)
+        else:
+            stop()
+
+    def reload(self, project: Project, preferred: Sequence[str] = ()) -> None:
+        """After a change. The runs on screen stay, but for those that `preferred` replace."""
+        study = self._session.study
+        is_same = study and study.project.folder == project.folder
+        shown = shown_runs(study) if study and is_same else []
+        known = study.project.runs if study and is_same else ()
+        newer = [run.id for run in project.runs if not _is_in(run, known)]
+        self._session.load(project, _still_there(project, [*shown, *newer, *preferred]))
+
+    def show_run(self, run: str) -> None:
+        self.reload(self._project, [run])
+
+    def delete_runs(self, runs: Sequence[str]) -> None:
+        folder = self._project.folder
+        self._session.jobs.start(
+            "Deleting runs", lambda _: [delete_run(folder, run) for run in runs][-1], self.reload
+        )
+
+    def run_chromtime(self, arguments: Mapping[str, Any]) -> None:
+        folder = self._project.folder
+
+        def work(runtime: Runtime) -> Project:
+            self.warm_up.wait(runtime)
+            from chromview.workflows.chromtime import chromtime
+
+            return chromtime(folder, runtime=runtime, **arguments)
+
+        self._session.jobs.start("Calling boundaries", work, self.reload)
+
+    def run_demo(self) -> None:
+        folder = unused_folder(projects_folder(), "demo")
+
+        def work(runtime: Runtime) -> Project:
+            self.warm_up.wait(runtime)
+            from chromview.workflows.demo import demo
+
+            return demo(folder, runtime=runtime)
+
+        self.leave(lambda: self._session.jobs.start("Making the demo", work, self._session.load))
+
+    @property
+    def _project(self) -> Project:
+        assert self._session.study is not None
+        return self._session.study.project
+
+    def _track(self, job: Job) -> None:
+        self.busy.append(job)
+        job.finished.connect(lambda: job in self.busy and self.busy.remove(job))
+
+    def _imported(self, project: Project, then_run: bool) -> None:
+        self._wants_run = then_run
+        self.reload(project)
+
+    def _study_changed(self) -> None:
+        before, study = self._last, self._session.study
+        self._last = study
+        if study is None:
+            return
+        project = study.project
+        if before is None or before.project.folder != project.folder:
+            folders = dict.fromkeys([project.folder, *recent_projects()])
+            settings().setValue("recent", list(map(str, folders))[:_RECENT_KEPT])
+        else:
+            if shown_runs(before) != (shown := shown_runs(study)):
+                chosen = {"shown": shown, "runs_made": project.manifest.runs_made}
+                self._session.remember("runs", chosen)
+            if project.runs and not _is_in(project.runs[-1], before.project.runs):
+                self.run_finished.emit(project.runs[-1])
+            if study.boundaries and not before.boundaries and not before.clusters:
+                self._show_a_striking_peak(study)
+        if self._wants_run:
+            self._wants_run = False
+            self.run_wanted.emit()
+
+    def _show_a_striking_peak(self, study: Study) -> None:
+        def go(found: pl.DataFrame) -> None:
+            if len(found) and self._session.study is study:
+                row = found.row(0, named=True)
+                block = row["index"] // len(study.boundaries[0].lineage.times)
+                self._session.select(item=peak_of(study.boundaries[0], block))
+                self._session.reveal(Locus(row["chrom"], row["start"], row["end"]))
+
+        peaks = study.boundaries[0].peaks.with_row_index().lazy()
+        expansion = pl.min_horizontal("left_move", "right_move").fill_null(0) * pl.col("posterior")
+        best = peaks.filter(pl.col("end") > pl.col("start")).top_k(1, by=[expansion, "signal"])
+        self._session.jobs.start("Finding a peak", lambda _: best.collect(), go, quiet=True)
+
+
+def _is_in(run: Run, runs: Sequence[Run]) -> bool:
+    return any(run.id == other.id for other in runs)

@@ -1,0 +1,175 @@
+"""Choosing and ordering the rows of a listing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from chromview.results.listings import AGREEMENT_COLUMNS, Listing
+from chromview.results.study import Study
+from chromview.results.wording import bases, step_name
+from chromview_core import intervals
+
+ROW = "_row"  # In what `select_rows` returns: the row of `Listing.table`.
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A condition that a listing has no column for is ignored.
+
+    With dynamics chosen, the posterior, width change and replicates are those of the chosen
+    steps: the weakest support and the largest change. Without, they are those of the step at
+    which the peak changes most.
+    """
+
+    dynamics: Mapping[str, Sequence[str]] = field(default_factory=dict)  # By the step's end.
+    text: str = ""  # Gene names or row names, or their beginnings.
+    within_tss: int | None = None
+    beyond_tss: int | None = None
+    posterior: float | None = None  # This and the next three are minima.
+    width_change: int | None = None  # In either direction.
+    replicates_agree: int | None = None
+    replicates_agree_equal_depth: int | None = None
+    cluster: tuple[str, int] | None = None  # A clustering's name, and a number.
+
+
+@dataclass(frozen=True)
+class Order:
+    column: str = ""  # By default the listing's own order.
+    descending: bool = False
+
+
+def select_rows(study: Study, listing: Listing, wanted: Filter, order: Order) -> pl.DataFrame:
+    """The rows that pass, with `ROW`."""
+    table = listing.table.with_row_index(ROW)
+    conditions = []
+    if listing.lineage and listing.steps is not None:
+        every = range(len(listing.lineage.times))
+        chosen = chosen_steps(listing, wanted)
+        table = table.hstack(_step_summary(listing.steps, every, list(chosen)))
+        for time, words in chosen.items():
+            conditions.append(pl.lit(listing.steps[f"dynamic:{time}"].cast(pl.String).is_in(words)))
+    conditions += [test for name, test in _numeric_tests(wanted) if name in table]
+    if wanted.text.strip():
+        conditions.append(_named(table, wanted.text))
+    if wanted.cluster and study.clusters and wanted.cluster[0] in study.clusters.clusterings:
+        conditions.append(_in_cluster(study, listing, *wanted.cluster))
+    table = table.filter(conditions) if conditions else table
+    if order.column not in table:
+        return table
+    return table.sort(
+        _sort_keys(table, order.column),
+        descending=order.descending,
+        nulls_last=True,
+        maintain_order=True,
+    )
+
+
+def chosen_steps(listing: Listing, wanted: Filter) -> dict[int, Sequence[str]]:
+    """The filter's dynamics by the index of their time point in this listing."""
+    times = enumerate(listing.lineage.times if listing.lineage else ())
+    return {index: words for index, time in times if (words := wanted.dynamics.get(time))}
+
+
+def _step_summary(steps: pl.DataFrame, every: Sequence[int], chosen: list[int]) -> pl.DataFrame:
+    among = chosen or every[1:] or every
+    size = [pl.col(f"width_change:{time}").abs().fill_null(0) for time in among]
+    steps = steps.with_columns(largest=pl.max_horizontal(size))
+
+    def at_largest(quantity: str) -> pl.Expr:
+        return pl.coalesce(
+            pl.when(change == pl.col("largest")).then(f"{quantity}:{time}")
+            for time, change in zip(among, size, strict=True)
+        )
+
+    def support(quantity: str) -> pl.Expr:
+        if chosen:
+            return pl.min_horizontal(f"{quantity}:{time}" for time in chosen)
+        return at_largest(quantity)
+
+    return steps.select(
+        width_change=at_largest("width_change"),
+        posterior=support("posterior"),
+        **{name: support(name) for name in AGREEMENT_COLUMNS if f"{name}:0" in steps},
+        signal=pl.max_horizontal(f"signal:{time}" for time in every),
+    )
+
+
+def _numeric_tests(wanted: Filter) -> list[tuple[str, pl.Expr]]:
+    distance = pl.col("tss_distance")
+    tests = []
+    if wanted.within_tss is not None:
+        tests.append(("tss_distance", distance <= wanted.within_tss))
+    if wanted.beyond_tss is not None:
+        tests.append(("tss_distance", distance.is_null() | (distance > wanted.beyond_tss)))
+    for name in ("posterior", "width_change", *AGREEMENT_COLUMNS):
+        if (least := getattr(wanted, name)) is not None:
+            tests.append((name, pl.col(name).abs() >= least))
+    return tests
+
+
+def _named(table: pl.DataFrame, text: str) -> pl.Expr:
+    """One word matches the beginnings of names, and a list of several matches whole names."""
+    words = text.lower().replace(",", " ").split()
+    names = [
+        pl.col(name).cast(pl.String).str.to_lowercase()
+        for name in ("gene", "name")
+        if name in table
+    ]
+    if len(words) == 1:
+        return pl.any_horizontal(name.str.starts_with(words[0]) for name in names)
+    return pl.any_horizontal(name.is_in(words) for name in names)
+
+
+def _in_cluster(study: Study, listing: Listing, clustering: str, number: int) -> pl.Expr:
+    """A clustering's own rows are its members; any other row has to overlap one."""
+    if (listing.source.kind, listing.source.key) == ("members", (clustering,)):
+        return pl.col("cluster") == number
+    assert study.clusters is not None
+    members = study.clusters.clusterings[clustering].members.filter(cluster=number)
+    rows = pl.concat(members.select(pl.col("^region2?$")).get_columns())
+    regions = study.clusters.regions[rows]
+    if regions["chrom"].has_nulls() or listing.table["chrom"].has_nulls():
+        return pl.col("name").is_in(regions["name"].cast(pl.String).implode())
+    return pl.lit(pl.Series(intervals.overlaps_any(listing.table, regions)))
+
+
+def _sort_keys(table: pl.DataFrame, column: str) -> list[pl.Expr]:
+    if column == "chrom":  # chr2 comes before chr10.
+        chroms = table["chrom"].drop_nulls().unique()
+        natural = sorted(chroms, key=lambda chrom: (not chrom[-1].isdigit(), len(chrom), chrom))
+        return [pl.col("chrom").cast(pl.Enum(natural)), pl.col("start")]
+    return [
+        pl.col(column).str.to_lowercase() if table[column].dtype == pl.String else pl.col(column)
+    ]
+
+
+def describe_filter(listing: Listing, wanted: Filter) -> str:
+    """In words, such as "expands from D2 to D5, within 1 kb of a TSS"."""
+    parts = []
+    if listing.lineage:
+        for time, words in chosen_steps(listing, wanted).items():
+            parts.append(f"{' or '.join(words)} {step_name(listing.lineage, time)}")
+    if wanted.text.strip():
+        parts.append(f"named {wanted.text.strip()}")
+    if listing.offers("tss_distance") and wanted.within_tss is not None:
+        near = f"within {bases(wanted.within_tss)} of" if wanted.within_tss else "over"
+        parts.append(f"{near} a TSS")
+    if listing.offers("tss_distance") and wanted.beyond_tss is not None:
+        parts.append(f"more than {bases(wanted.beyond_tss)} from a TSS")
+    phrases = {
+        "posterior": f"posterior at least {wanted.posterior or 0:g}",
+        "width_change": f"width changes by at least {bases(wanted.width_change or 0)}",
+        "replicates_agree": f"in at least {wanted.replicates_agree} replicates",
+        "replicates_agree_equal_depth": (
+            f"in at least {wanted.replicates_agree_equal_depth} replicates at equal depth"
+        ),
+    }
+    parts += [
+        phrase
+        for name, phrase in phrases.items()
+        if listing.offers(name) and getattr(wanted, name) is not None
+    ]
+    if wanted.cluster:
+        parts.append(f"in cluster {wanted.cluster[1]} of {wanted.cluster[0]}")
+    return ", ".join(parts)

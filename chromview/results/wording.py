@@ -1,0 +1,100 @@
+"""Results in words."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from chromview_core.lineage import Lineage
+
+Row = Mapping[str, Any]  # Of `Boundaries.peaks`.
+
+
+def bases(count: int) -> str:
+    for unit, size in (("Mb", 1_000_000), ("kb", 1000)):
+        if abs(count) >= size:
+            return f"{round(count / size, 2):g} {unit}"
+    return f"{count} bp"
+
+
+def short_count(count: float) -> str:
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if count >= 0.9995 * size:
+            return f"{count / size:.3g} {unit}"
+    return f"{count:.0f}"
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def signed(value: float) -> str:
+    return f"{value:+,.0f}".replace("-", "−") if value else "0"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def step_name(lineage: Lineage, time: int) -> str:
+    parent = lineage.parents[time]
+    if parent < 0:
+        return f"at {lineage.times[time]}"
+    return f"from {lineage.times[parent]} to {lineage.times[time]}"
+
+
+def describe_peak(rows: Sequence[Row], lineage: Lineage) -> str:
+    """A block's story from its row at each time point: "Appears at D5, then steady.".
+
+    Each branch of a lineage gets a sentence of its own.
+    """
+    if all(row["dynamic"] == "absent" for row in rows):
+        return "No peak at any time point."
+    if len(rows) > 1 and all(row["dynamic"] in ("present", "steady") for row in rows):
+        return "Steady throughout."
+    branches = [[0]]
+    for parent, child in lineage.edges:
+        continued = next((branch for branch in branches if branch[-1] == parent), None)
+        if continued and lineage.parents.count(parent) == 1:
+            continued.append(child)
+        else:
+            branches.append([child])
+    sentences = []
+    for branch in branches:
+        story = _story([rows[time] for time in branch])
+        if branch[0] > 0:
+            story = f"towards {lineage.times[branch[-1]]}: {story}"
+        sentences.append(f"{story[0].upper()}{story[1:]}.")
+    return " ".join(sentences)
+
+
+def _story(rows: Sequence[Row]) -> str:
+    stretches = [list(group) for _, group in groupby(rows, _change)]
+    phrases = []
+    for stretch in stretches:
+        change, first, last = _change(stretch[0]), stretch[0], stretch[-1]
+        if change == "steady":
+            phrases.append("steady" if stretch is stretches[-1] else f"steady to {last['time']}")
+        elif change in ("present", "appears", "disappears"):
+            phrases.append(f"{change} at {first['time']}")
+        elif change != "absent":
+            phrases.append(f"{change} from {first['parent']} to {last['time']}")
+    return ", then ".join(phrases) or "absent"
+
+
+def _change(row: Row) -> str:
+    dynamic, left = str(row["dynamic"]), row["left"]
+    if dynamic == "shifts":
+        return f"shifts to the {'left' if left == 'expands' else 'right'}"
+    if dynamic not in ("expands", "contracts"):
+        return dynamic
+    if left == row["right"]:
+        return f"{dynamic} on both sides"
+    return f"{dynamic} on the {'left' if left == dynamic else 'right'}"
