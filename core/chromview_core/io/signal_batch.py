@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from chromview_core.arrays import Bools, Floats, Ints
 
 
@@ -12,6 +14,10 @@ class Signal(NamedTuple):
     start: Ints
     end: Ints
     value: Floats
+
+    def order(self) -> Ints:
+        """Keys that sort the intervals along the genome."""
+        return self.chrom.astype(np.int64) << 32 | self.start
 
     def take(self, index: Bools | Ints | slice) -> "Signal":
         return Signal(self.chrom[index], self.start[index], self.end[index], self.value[index])
