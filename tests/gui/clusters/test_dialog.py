@@ -1,0 +1,75 @@
+from itertools import permutations
+
+import pytest
+from qtpy.QtTest import QTest
+
+from chromview.gui.clusters import TimelessDialog
+from chromview.gui.clusters.lineage_editor import with_edge
+from chromview_core.lineage import Lineage
+from tests.gui.clusters.pointing import LEFT, click, item_point
+
+
+@pytest.fixture
+def dialog(imported, shown):
+    return shown(TimelessDialog(imported), 600, 600)
+
+
+def drag(editor, source, target):
+    start, end = (item_point(editor, editor.lineage.times.index(it)) for it in (source, target))
+    QTest.mousePress(editor, LEFT, pos=start)
+    QTest.mouseMove(editor, end)
+    QTest.mouseRelease(editor, LEFT, pos=end)
+
+
+def test_a_dragged_lineage_and_the_options_reach_the_run(dialog, session, drawn):
+    assert dialog.lineage.text() == "D0>D2>D5>Neuron,D5>Glia"
+    drag(dialog.editor, "D2", "Glia")
+    assert dialog.lineage.text() == "D0>D2>D5>Neuron,D2>Glia"
+    dialog.marks["H3K27me3"].click()
+    dialog.highest.setValue(4)
+    click(dialog.run)
+    assert not dialog.isVisible()
+    drawn()
+    clusters = session.study.clusters
+    assert str(clusters.lineage) == "D0>D2>D5>Neuron,D2>Glia"
+    assert (clusters.marks, clusters.main.ks) == (("H3K27ac",), (2, 3, 4))
+
+
+def test_cancel_leaves_the_project_without_a_run(dialog, session, drawn):
+    session.jobs.started.connect(lambda job: job.cancel())
+    click(dialog.run)
+    drawn()
+    assert session.study.clusters is None
+    assert not (session.study.project.folder / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("lineage", "cause"),
+    [
+        ("D0>D2", "three time points"),
+        ("D0>D2>D5>D0", "cycle"),
+        ("D0>D2>D7", "D7"),
+        ("D0>", "empty"),
+    ],
+)
+def test_a_bad_lineage_is_explained_before_the_run(dialog, lineage, cause):
+    dialog.lineage.clear()
+    QTest.keyClicks(dialog.lineage, lineage)
+    assert cause in dialog.problem.text()
+    assert not dialog.run.isEnabled()
+
+
+def test_a_missing_file_is_explained_until_it_is_cleared(dialog):
+    dialog.regions.text.setText("absent.bed")
+    assert "absent.bed" in dialog.problem.text()
+    dialog.regions.text.clear()
+    assert dialog.run.isEnabled()
+
+
+def test_any_drag_gives_a_tree_with_that_edge():
+    lineage = Lineage.parse("A>B>C,B>D>E")
+    for parent, child in permutations(range(5), 2):
+        edited = with_edge(lineage, parent, child)
+        edges = {(edited.times[a], edited.times[b]) for a, b in edited.edges}
+        assert (lineage.times[parent], lineage.times[child]) in edges
+        assert len(edges) == 4

@@ -1,0 +1,25 @@
+"""From the demo's files, the engine finds the clusters that were planted."""
+
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from chromview.results.clusters import load_clusters
+from chromview.workflows.timeless import timeless
+from chromview_core.simulate import DEMO, simulate
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_bic_finds_the_planted_clusters(tmp_path, seed):
+    plan = replace(DEMO, seed=seed, sequence=False, matrices=False)
+    study = simulate(tmp_path / "files", plan)
+    project = timeless(tmp_path / "project", samples=study.sheet, clusters=(2, 2 * plan.k))
+    clusterings = load_clusters(project, project.runs[-1]).clusterings
+    assert list(clusterings) == ["promoter-enhancer", "enhancers", "promoters"]
+    for clustering in clusterings.values():
+        # An ambiguous loop's false candidates belong to no planted cluster.
+        members = clustering.members.filter(pl.col("set").ne_missing("multi"))
+        assert abs(clustering.best_k - plan.k) <= 1
+        assert adjusted_rand_score(study.planted(members)["cluster"], members["cluster"]) >= 0.9
