@@ -15,7 +15,7 @@ def load_agreement(project: Project, boundaries: Boundaries) -> pl.DataFrame | N
     """
     columns: dict[str, pl.Series] = {}
     for run in reversed(project.runs):
-        for entry in run.parameters["peak_columns"] if run.engine == "analyze" else ():
+        for entry in run.parameters.get("peak_columns", ()):
             is_own = entry["calls"] == [boundaries.run.id, *boundaries.key]
             if is_own and not set(entry["columns"]) <= set(columns):
                 table = load_table(project.run_folder(run), plain_name(entry["table"]))

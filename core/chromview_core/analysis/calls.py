@@ -111,6 +111,11 @@ def step_names(lineage: Lineage) -> list[str]:
     return [f"{lineage.times[parent]} → {lineage.times[child]}" for parent, child in lineage.edges]
 
 
+def leaves(lineage: Lineage) -> list[int]:
+    """The last time point of each branch."""
+    return [time for time in range(len(lineage.times)) if time not in lineage.parents]
+
+
 def steps_before(lineage: Lineage) -> Bools:
     """`[a, b]` says whether step `a` lies on the way from the root to step `b`."""
     before = np.zeros((len(lineage.edges),) * 2, bool)

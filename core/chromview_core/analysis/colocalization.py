@@ -27,7 +27,7 @@ def match_blocks(one: Calls, other: Calls) -> tuple[Ints, Ints]:
     starts = np.maximum(first["start"].to_numpy()[a], second["start"].to_numpy()[b])
     order = np.argsort(starts - ends, kind="stable")
     best = [order[np.unique(rows[order], return_index=True)[1]] for rows in (a, b)]
-    mutual = np.intersect1d(*best)
+    mutual = np.intersect1d(best[0], best[1])
     return kept[0][a[mutual]], kept[1][b[mutual]]
 
 
@@ -63,7 +63,7 @@ def _compare(one: Calls, other: Calls, runtime: Runtime) -> list[tuple[object, .
         .group_by("feature", "group", maintain_order=True)
         .agg(
             pl.col("overlap", "expected").sum(),
-            fold=log_fold.filter(pl.col("expected") > 0).mean().exp(),
+            fold=log_fold.filter(pl.max_horizontal("overlap", "expected") >= 1).mean().exp(),
             # The steps share their blocks, so they are not pooled as if independent.
             p=(pl.col("p").min() * pl.len()).clip(upper_bound=1),
         )

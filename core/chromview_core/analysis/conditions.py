@@ -18,7 +18,7 @@ _MOST_RELABELLINGS = 30
 def differing_bases(one: Calls, other: Calls) -> Ints:
     """(blocks, times): the bases that lie in one's peak and not in the other's, or the reverse."""
     shared = np.minimum(one.ends, other.ends) - np.maximum(one.starts, other.starts)
-    return one.widths + other.widths - 2 * np.maximum(0, shared)
+    return np.asarray(one.widths + other.widths - 2 * np.maximum(0, shared))
 
 
 def _relabellings(first: int, total: int) -> list[Bools]:

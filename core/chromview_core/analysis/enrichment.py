@@ -11,11 +11,10 @@ from chromview_core.arrays import Bools, Floats, Ints, Numbers
 from chromview_core.runtime import Runtime
 
 _UNITS_PER_STRATUM = 8
-_MOST_STRATA = 600
 _TESTS_PER_CHUNK = 200
 
 
-def stratify(covariates: Sequence[Numbers] | Floats) -> Ints:
+def stratify(covariates: Sequence[Numbers] | Floats, most: int = 600) -> Ints:
     """Number the cells of a grid over the covariates, as fine as the number of units allows.
 
     The cuts lie halfway between equal counts and equal distances: equal counts alone leave the
@@ -24,7 +23,7 @@ def stratify(covariates: Sequence[Numbers] | Floats) -> Ints:
     count = len(covariates[0])
     varied = [np.asarray(it, float) for it in covariates if count and np.ptp(it) > 0]
     cells = np.zeros(count, np.int64)
-    strata = min(count / _UNITS_PER_STRATUM, _MOST_STRATA)
+    strata = min(count / _UNITS_PER_STRATUM, most)
     bins = max(1, round(strata ** (1 / max(1, len(varied)))))
     for values in varied:
         distinct, which, repeats = np.unique(values, return_inverse=True, return_counts=True)

@@ -69,10 +69,8 @@ def posteriors(calls: Calls, move: str) -> Floats:
 
 
 def _ranks(count: int) -> list[int]:
-    return (
-        np.unique(np.geomspace(min(_FIRST_RANK, count), count, _POINTS).round())
-        .astype(int)
-        .tolist()
+    return sorted(
+        {round(rank) for rank in np.geomspace(min(_FIRST_RANK, count), count, _POINTS).tolist()}
     )
 
 
@@ -172,7 +170,7 @@ def by_signal(pairs: pl.DataFrame) -> pl.DataFrame:
         some = pairs.filter(kind=kind).sort("signal")
         if len(some) >= _FEWEST_TO_SMOOTH:
             x, y, units = (some[column].to_numpy() for column in ("signal", "change", "unit"))
-            for at in np.linspace(*np.quantile(x, [0.05, 0.95]), _POINTS // 2):
+            for at in np.linspace(x[len(x) // 20], x[-len(x) // 20], _POINTS // 2):
                 place = {"dynamic": name, "peaks": len(some), "signal_change": at}
                 rows.append({**place, **asdict(local_line(x, y, units, at))})
     return _table(rows, "change").drop("p", strict=False)

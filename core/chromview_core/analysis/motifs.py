@@ -28,9 +28,9 @@ def log_odds(frequencies: Floats) -> Floats:
 
 def match_threshold(scores: Floats) -> float:
     """The score that chance reaches at one position in 10,000, or else a short motif's best."""
-    import lightmotif
+    from lightmotif.lib import ScoringMatrix
 
-    matrix = lightmotif.ScoringMatrix(dict(zip("ACGT", scores.T.tolist(), strict=True)))
+    matrix = ScoringMatrix(dict(zip("ACGT", scores.T.tolist(), strict=True)))
     return min(matrix.score(MATCH_P_VALUE), float(scores.max(axis=1).sum())) - 1e-3
 
 

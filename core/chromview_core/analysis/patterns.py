@@ -2,8 +2,9 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
-from chromview_core.analysis.calls import DYNAMICS, Calls, steps_before
+from chromview_core.analysis.calls import DYNAMICS, Calls, leaves, steps_before
 from chromview_core.arrays import Bools, Ints
 
 PATTERNS = (
@@ -13,10 +14,6 @@ PATTERNS = (
 GAINS, LOSSES = ("expands", "appears"), ("contracts", "disappears")
 
 
-def _leaves(calls: Calls) -> list[int]:
-    return [time for time in range(len(calls.lineage.times)) if time not in calls.lineage.parents]
-
-
 def name_patterns(calls: Calls) -> Ints:
     """Per block, an index into `PATTERNS`, or -1 if it never has a peak."""
     gains, losses = calls.does(*GAINS), calls.does(*LOSSES)
@@ -24,12 +21,15 @@ def name_patterns(calls: Calls) -> Ints:
     rise_fall = ((gains @ before) & losses).any(axis=1)
     fall_rise = ((losses @ before) & gains).any(axis=1)
     gained, lost = gains.any(axis=1), losses.any(axis=1)
-    at_first, at_last = calls.present[:, 0], calls.present[:, _leaves(calls)]
-    rules = {  # The first that holds counts.
+    at_first, at_last = (
+        calls.present[:, 0],
+        np.asarray(calls.present[:, leaves(calls.lineage)].any(axis=1)),
+    )
+    rules: dict[str, ArrayLike] = {  # The first that holds counts.
         "fluctuates": rise_fall & fall_rise,
-        "transient": ~at_first & ~at_last.any(axis=1),
+        "transient": ~at_first & ~at_last,
         "appears": ~at_first,
-        "disappears": ~at_last.any(axis=1),
+        "disappears": ~at_last,
         "widens, then narrows": rise_fall,
         "narrows, then widens": fall_rise,
         "differs by branch": gained & lost,

@@ -1,0 +1,56 @@
+"""`chromview analyze`."""
+
+import argparse
+
+from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project", metavar="PROJECT", help="a folder with results")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all that the data allow")
+    parser.add_argument("--list", action="store_true", help="name the analyses and what each needs")
+    parser.add_argument(
+        "--run", dest="runs", action="append", default=[], metavar="ID",
+        help="analyse this run in place of the latest; may be repeated",
+    )  # fmt: skip
+    parser.add_argument("--report", metavar="FILE", help="also put the HTML report here")
+    add_runtime_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    import shutil
+
+    from chromview.project.disk import replacing
+    from chromview.project.folder import absolute
+    from chromview.workflows.analyze import REPORT_FILE, analyze
+
+    if options.list:
+        _list(options)
+        return
+    with terminal_runtime(options) as runtime:
+        result = analyze(options.project, options.names, runs=options.runs, runtime=runtime)
+    for findings in result.findings.values():
+        for finding in findings:
+            print(f"{finding.title}\n  {finding.reading}")
+    for name, need in result.skipped.items():
+        say(f"Skipped {name}: {need}")
+    say(f"Results: {result.folder}")
+    report = result.folder / REPORT_FILE
+    if options.report:
+        with replacing(absolute(options.report)) as scratch:
+            shutil.copyfile(report, scratch)
+    say(f"Report: {options.report or report}")
+
+
+def _list(options: argparse.Namespace) -> None:
+    from chromview.results.study import Study
+    from chromview.workflows.analyses import ANALYSES, MissingData
+
+    study = Study.load(options.project, options.runs)
+    width = max(map(len, ANALYSES))
+    for name, analysis in ANALYSES.items():
+        try:
+            state = "; ".join(analysis.choices(study)) or "ready"
+        except MissingData as lack:
+            state = f"not yet: {lack}"
+        print(f"{name:<{width}}  {analysis.title} ({state})")

@@ -1,0 +1,195 @@
+"""The calls as a whole: what happens at each step, in which patterns, and how the fit went."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from chromview.figures.analyses import parts
+from chromview.figures.axes import NO_AXIS, Axis, bases, percent
+from chromview.figures.charts import Chart, chart_grid
+from chromview.figures.colors import rgba
+from chromview.figures.description import Figure, Lines, Mark, Page, Points, Polygons, Rects, Texts
+from chromview.figures.legends import ColorBar, Key
+from chromview.figures.plots import bars, boxes
+from chromview_core.analysis.calls import DYNAMICS, leaves
+from chromview_core.lineage import Lineage
+
+_NODE = 0.06  # Half a bar of the flow diagram, in steps.
+
+
+def _parameter_chart(
+    parameters: pl.DataFrame, names: dict[str, tuple[str, str]], title: str, y: Axis, page: Page
+) -> Chart:
+    """`names` gives each column's label and colour."""
+    rows = parameters.drop_nulls(list(names))
+    x, marks = np.arange(len(rows)), list[Mark]()
+    for column, (_, color) in names.items():
+        values = parts.floats(rows[column])
+        marks += [
+            Lines(x, values, color, 2 * page.hairline),
+            Points(x, values, color, page.font_size / 2),
+        ]
+    keys = [Key(label, color, "line") for label, color in names.values()]
+    return Chart(
+        marks,
+        Axis("Step into" if len(rows) < len(parameters) else "", categories=rows["time"].to_list()),
+        y,
+        title,
+        legend=keys,
+    )
+
+
+def overview(
+    table: pl.DataFrame,
+    widths: pl.DataFrame,
+    parameters: pl.DataFrame,
+    likelihoods: Sequence[float],
+    page: Page,
+    title: str,
+) -> Figure:
+    theme, steps = page.theme, parts.distinct(table["step"])
+    colors = [theme.dynamics[word] for word in table["dynamic"]]
+    stacks = parts.stacked_bars(
+        parts.places(table["step"], steps), parts.floats(table["blocks"]), colors,
+        np.arange(len(table)),
+    )  # fmt: skip
+    spans = np.log10(widths.select("p5", "p25", "median", "p75", "p95").to_numpy().astype(float))
+    tints = [theme.time(index, len(widths)) for index in range(len(widths))]
+    moves = {"expands": theme.expand, "contracts": theme.contract}
+    rounds = np.arange(1, len(likelihoods) + 1)
+    shortfall = np.array(likelihoods) - max(likelihoods, default=0.0)
+    charts = [
+        Chart([stacks], Axis(categories=steps), Axis("Blocks", zero=True), "Dynamics"),
+        Chart(
+            boxes(range(len(widths)), spans, tints, page),
+            Axis(categories=widths["time"].to_list()),
+            Axis("Width", format=bases, log=True),
+            "Peak widths",
+        ),
+        Chart(
+            [
+                Lines(rounds, shortfall, theme.text, page.hairline),
+                Points(rounds, shortfall, theme.text, page.font_size / 3),
+            ],
+            Axis("Step of training" if likelihoods else "The model was given", integers=True),
+            Axis("Log-likelihood − best"),
+            "Convergence",
+        ),
+        _parameter_chart(
+            parameters, {f"prior_{word}": (word, color) for word, color in moves.items()},
+            "Fitted chance of a move", Axis("Per side", format=percent, zero=True), page,
+        ),
+        _parameter_chart(
+            parameters, {f"move_{word}": (word, color) for word, color in moves.items()},
+            "Fitted length of a move", Axis("Mean", format=bases, zero=True), page,
+        ),
+        _parameter_chart(
+            parameters, {"peak_over_background": ("peak / background", theme.text)},
+            "Fitted enrichment", Axis("Ratio of mean counts", zero=True), page,
+        ),
+    ]  # fmt: skip
+    keys = [Key(word, theme.dynamics[word]) for word in parts.distinct(table["dynamic"])]
+    note = "Boxes show quartiles, and whiskers the 5th and 95th percentiles."
+    columns = 3 if page.width > 55 * page.font_size else 2
+    return chart_grid(page, charts, columns, title=title, legend=keys, note=note)
+
+
+def patterns(table: pl.DataFrame, times: Sequence[str], page: Page, title: str) -> Figure:
+    theme, size, rows = page.theme, page.font_size, np.arange(len(table))
+    words = {"widens": "expands", "narrows": "contracts"}
+    colors = [
+        theme.dynamics.get(words.get(name, name), theme.category(2)) for name in table["pattern"]
+    ]
+    counts = parts.floats(table["blocks"])
+    labels = [
+        f"{count:,.0f} ({share:.0%})" for count, share in zip(counts, table["share"], strict=True)
+    ]
+    names = Axis(categories=table["pattern"].to_list())
+    totals = Chart(
+        [
+            bars(rows, counts, colors, horizontal=True, ids=rows),
+            Texts(counts, rows, labels, theme.text, size, dx=size / 3),
+        ],
+        Axis("Blocks", (0, 1.6 * counts.max(initial=1)), integers=True),
+        names,
+    )
+    means = table.select(pl.selectors.starts_with("width_")).to_numpy()
+    bar = ColorBar("Mean width (kb)", theme.sequential, 0, means.max(initial=1) / 1000)
+    y, x = np.indices(means.shape).reshape(2, -1)
+    has_room = page.width / 2.6 / len(times) > 2.2 * size
+    texts = [f"{mean / 1000:.1f}" if has_room else "" for mean in means.ravel()]
+    tiles = parts.cells(x, y, bar.colors(means.ravel() / 1000, 0, bar.high), texts, y, page)
+    widths = Chart(tiles, parts.categories(times), names, legend=[bar])
+    height = 2 * size * len(table)
+    return chart_grid(page, [totals, widths], 2, title=title, share_y=True, plot_height=height)
+
+
+def _alluvium(flows: pl.DataFrame, steps: Sequence[str], page: Page) -> list[Mark]:
+    """`flows` are `numbered` rows between consecutive `steps`."""
+    total = flows.filter(step=steps[0])["blocks"].to_numpy().sum()
+    tops: dict[tuple[str, str], float] = {}
+    nodes = []
+    for place, step in enumerate(steps):
+        prefix = "next_" if place else ""
+        own = flows.filter(pl.col(f"{prefix}step") == step)
+        sizes = dict(own.group_by(f"{prefix}dynamic").agg(pl.col("blocks").sum()).iter_rows())
+        top = 0.0
+        for word in (word for word in DYNAMICS if word in sizes):
+            tops[step, word] = top
+            nodes.append((place, top, top + sizes[word], page.theme.dynamics[word]))
+            top += sizes[word] + 0.02 * total
+    leaving, arriving = dict(tops), dict(tops)
+    along = np.linspace(0, 1, 24)
+    ease = along**2 * (3 - 2 * along)
+    xs, ys, colors = [], [], []
+    for row in flows.iter_rows(named=True):
+        source, target = (row["step"], row["dynamic"]), (row["next_step"], row["next_dynamic"])
+        upper = leaving[source] + (arriving[target] - leaving[source]) * ease
+        x = steps.index(row["step"]) + _NODE + along * (1 - 2 * _NODE)
+        xs.append(np.r_[x, x[::-1]])
+        ys.append(np.r_[upper, upper[::-1] + row["blocks"]])
+        telling = source[1] if target[1] in ("steady", "absent") else target[1]
+        colors.append(page.theme.dynamics[telling])
+        leaving[source] += row["blocks"]
+        arriving[target] += row["blocks"]
+    at, low, high, fills = (np.array(column) for column in zip(*nodes, strict=True))
+    is_tall = high - low > 0.03 * total
+    return [
+        Polygons(xs, -np.array(ys), rgba(colors, 0.45), ids=flows["id"].to_numpy()),
+        Rects(at - _NODE, at + _NODE, -low, -high, fills.tolist()),
+        *(
+            Texts(
+                at[own] + side * _NODE,
+                -(low + high)[own] / 2,
+                [f"{n:,.0f}" for n in (high - low)[own]],
+                page.theme.text,
+                page.font_size,
+                "left" if side > 0 else "right",
+                dx=side * page.font_size / 3,
+            )
+            for side, own in ((1, is_tall & (at < at.max())), (-1, is_tall & (at == at.max())))
+        ),
+    ]
+
+
+def flow(
+    table: pl.DataFrame, lineage: Lineage, steps: Sequence[str], page: Page, title: str
+) -> Figure:
+    """A diagram for each path from the root to a last time point."""
+    charts = []
+    for leaf in leaves(lineage):
+        path = [leaf]
+        while lineage.parents[path[0]] > 0:
+            path.insert(0, lineage.parents[path[0]])
+        names = [steps[time - 1] for time in path]
+        rows = parts.numbered(table).filter(pl.col("next_step").is_in(names[1:]))
+        if all(len(rows.filter(step=a, next_step=b)) for a, b in pairwise(names)) and len(rows):
+            x = Axis(categories=names, limits=(-0.15, len(names) - 0.85), line=False)
+            heading = "" if lineage.is_chain else f"To {lineage.times[leaf]}"
+            charts.append(Chart(_alluvium(rows, names, page), x, NO_AXIS, heading))
+    seen = {*table["dynamic"], *table["next_dynamic"]}
+    keys = [Key(word, page.theme.dynamics[word]) for word in DYNAMICS if word in seen]
+    note = "Bars are the blocks with each dynamic at a step; ribbons follow them to the next step."
+    return chart_grid(page, charts, 1, title=title, legend=keys, note=note, aspect=0.45)

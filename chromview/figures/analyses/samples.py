@@ -1,0 +1,185 @@
+"""Replicates and conditions."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from chromview.figures.analyses import parts
+from chromview.figures.axes import Axis, bases, percent
+from chromview.figures.charts import Chart, chart_grid
+from chromview.figures.colors import rgba
+from chromview.figures.description import Figure, Lines, Mark, Page, Points, Rects, Texts
+from chromview.figures.legends import ColorBar, Key
+from chromview_core.analysis.calls import DYNAMICS
+from chromview_core.analysis.significance import ALPHA
+from chromview_core.arrays import Floats, Ints
+
+_ALONE = ["does not hold", "holds"]
+_SHAPES: tuple[Literal["circle", "ring", "diamond", "triangle", "square"], ...] = (
+    "circle",
+    "ring",
+    "diamond",
+    "triangle",
+    "square",
+)
+
+
+def agreement(table: pl.DataFrame, page: Page, title: str) -> Figure:
+    theme, most = page.theme, int(table["agreeing"].to_numpy().max(initial=1))
+    shades = [theme.sequential.at(0.2 + 0.7 * count / most) for count in range(most + 1)]
+    charts, words = [], [word for word in DYNAMICS if word in table["dynamic"]]
+    for (step,), rows in parts.numbered(table).group_by("step", maintain_order=True):
+        colors = [shades[count] for count in rows["agreeing"]]
+        at, ids = parts.places(rows["dynamic"], words), rows["id"].to_numpy()
+        totals = np.bincount(at, rows["calls"].to_numpy(), len(words))
+        marks = [
+            parts.stacked_bars(at, parts.floats(rows["share"]), colors, ids, horizontal=True),
+            Texts(
+                1.03, range(len(words)), [f"{n:,.0f}" for n in totals], theme.muted, page.font_size
+            ),
+        ]
+        x = Axis("Calls", (0, 1.3), ticks=(0, 0.5, 1), format=percent)
+        charts.append(Chart(marks, x, Axis(categories=words), step))
+    names = [f"{n} of {most} replicates agree" for n in range(most + 1)] if most > 1 else _ALONE
+    keys = [Key(name, shade) for name, shade in zip(names, shades, strict=True)][::-1]
+    note = (
+        "To agree is to call the same dynamic and, for a move, a side in common. Totals are grey."
+    )
+    height = 1.8 * page.font_size * len(words)
+    return chart_grid(
+        page, charts, title=title, legend=keys, note=note, share_y=True, plot_height=height
+    )
+
+
+def components(table: pl.DataFrame, shares: Floats, page: Page, title: str) -> Figure:
+    theme, size = page.theme, page.font_size
+    times, conditions = parts.distinct(table["time"]), parts.distinct(table["condition"])
+    colors = {time: theme.time(index, len(times)) for index, time in enumerate(times)}
+    marks: list[Mark] = []
+    for (condition, time), rows in parts.numbered(table).group_by(
+        "condition", "time", maintain_order=True
+    ):
+        x, y = parts.floats(rows["pc1"]), parts.floats(rows["pc2"])
+        shape = _SHAPES[conditions.index(condition) % len(_SHAPES)]
+        marks.append(Lines(x, y, colors[time], page.hairline))
+        marks.append(Points(x, y, colors[time], 0.9 * size, shape, ids=rows["id"].to_numpy()))
+    x_axis, y_axis = (Axis(f"PC{n + 1} ({shares[n]:.0%} of variance)") for n in range(2))
+    shown = shares[: min(10, max(2, len(shares) - 1))]
+    at = np.arange(len(shown))
+    scree = Chart(
+        [Rects(at - 0.35, at + 0.35, 0, shown, theme.steady)],
+        Axis("Component", categories=[str(n + 1) for n in at]),
+        Axis("Variance", format=percent),
+    )
+    keys = [Key(time, color, "point") for time, color in colors.items()]
+    note = (
+        "Lines join replicates." if table.select("time", "condition").is_duplicated().any() else ""
+    )
+    if len(table) == len(times) <= 12:
+        places = parts.floats(table["pc1"]), parts.floats(table["pc2"])
+        marks.append(Texts(*places, times, theme.text, size, "center", dy=-size))
+    if len(conditions) > 1:
+        shapes = zip(conditions, cycle(_SHAPES))
+        note += "".join(f" {shape.capitalize()}s are {name}." for name, shape in shapes)
+    charts = [Chart(marks, x_axis, y_axis), scree]
+    return chart_grid(page, charts, widths=[2, 1], title=title, legend=keys, note=note)
+
+
+def differences(
+    table: pl.DataFrame,
+    null: Floats,
+    peaks: Ints,
+    names: Sequence[str],
+    times: Sequence[str],
+    page: Page,
+    title: str,
+) -> Figure:
+    """`peaks` is (conditions, start and end, the first rows of `table`, times)."""
+    theme, size, count = page.theme, page.font_size, len(table)
+    ranks = np.unique(np.geomspace(1, count, 300).round().astype(int))
+    found = table["q"].fill_null(1).to_numpy()[ranks - 1] <= ALPHA
+    colors = [theme.accent if is_found else theme.steady for is_found in found]
+    marks: list[Mark] = [
+        Points(
+            np.log10(ranks),
+            parts.floats(table["score"])[ranks - 1],
+            colors,
+            size / 2,
+            ids=ranks - 1,
+        )
+    ]
+    keys = [Key("q ≤ 0.05", theme.accent, "point"), Key("others", theme.steady, "point")]
+    if len(null):
+        chance = np.quantile(null, 1 - (ranks - 0.5) / count)
+        marks.append(Lines(np.log10(ranks), chance, theme.text, page.hairline, dashed=True))
+        keys.append(Key("replicates swapped", theme.text, "dashed"))
+    x_axis = Axis("Blocks, ranked", log=True)
+    charts = [
+        Chart(
+            marks, x_axis, Axis("Difference score"), "All blocks", legend=keys if len(null) else ()
+        )
+    ]
+    tints = [theme.category(0), theme.category(1)]
+    present = peaks[:, 1] > peaks[:, 0]
+    centres = [
+        np.median(peaks[:, :, row].mean(axis=1)[present[:, row]]) if present[:, row].any() else 0
+        for row in range(peaks.shape[2])
+    ]
+    offsets = np.where(present[:, None], peaks - np.reshape(centres, (-1, 1)), 0)
+    reach = 1.1 * np.abs(offsets).max(initial=1)
+    for row in range(peaks.shape[2]):
+        y = np.arange(len(times))
+        spans = [
+            Rects(
+                offsets[side, 0, row],
+                offsets[side, 1, row],
+                y - 0.36 + 0.36 * side,
+                y + 0.36 * side,
+                rgba(tint),
+                ids=[row] * len(y),
+            )
+            for side, tint in enumerate(tints)
+        ]
+        x = Axis("From the centre", (-reach, reach), format=bases)
+        charts.append(Chart(spans, x, Axis(categories=times), f"{row + 1}. {table['block'][row]}"))
+    keys = [Key(name, tint) for name, tint in zip(names, tints, strict=True)]
+    note = "The peaks of the blocks that differ most, with both conditions on one scale."
+    columns = 3 if page.width > 55 * size else 2
+    return chart_grid(page, charts, columns, title=title, legend=keys, note=note)
+
+
+def cluster_changes(
+    table: pl.DataFrame, labels: Sequence[str], names: Sequence[str], page: Page, title: str
+) -> Figure:
+    size, k = page.font_size, len(labels)
+    counts = table["regions"].to_numpy().reshape(k, k)
+    shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    bar = ColorBar("Share of the row", page.theme.sequential, 0, 1, percent)
+    width = min(page.width - parts.label_room(labels, page), 5 * size * k)
+    texts = [
+        (f"{count:,}" if count and width / k > 3 * size else "")
+        + (parts.stars(q) if count > reverse else "")
+        for count, reverse, q in table.select("regions", "reverse", "q").iter_rows()
+    ]
+    y, x = np.indices((k, k)).reshape(2, -1)
+    marks = parts.cells(x, y, bar.colors(shares.ravel()), texts, np.arange(k * k), page)
+    numbers = [str(number + 1) for number in range(k)]
+    chart = Chart(
+        marks,
+        parts.categories(numbers, f"Cluster in {names[1]}"),
+        parts.categories(labels, f"Cluster in {names[0]}"),
+    )
+    charts, widths = parts.at_most_wide(chart, width, page)
+    note = f"Stars mark changes that outnumber the opposite change: {parts.STARS_NOTE}"
+    return chart_grid(
+        page,
+        charts,
+        widths=widths,
+        title=title,
+        legend=[bar],
+        note=note,
+        plot_height=2.2 * size * k,
+    )

@@ -1,0 +1,139 @@
+"""One finding: its reading, its figure, its tables and its method."""
+
+from dataclasses import replace
+
+import polars as pl
+from qtpy.QtCore import QEvent, QModelIndex, QObject, QPointF, Qt, Signal
+from qtpy.QtGui import QHelpEvent
+from qtpy.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QScrollArea,
+    QTabWidget,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from chromview.figures.picking import Hit
+from chromview.gui.canvas import ChartView
+from chromview.gui.frames import FrameModel, FrameView
+from chromview.gui.session import Session
+from chromview.gui.style import label, plain
+from chromview.results.wording import cell_text
+from chromview.workflows.analyses import Finding, Loci
+from chromview.workflows.analyses.batch import CORRECTION
+
+_ROW = "\0row"  # No table has a column of this name.
+
+
+class _SortedModel(FrameModel):
+    """Remembers each row's place in the table that it was given."""
+
+    def show_table(self, table: pl.DataFrame) -> None:
+        self.set_frame(table.with_row_index(_ROW), table.columns)
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if 0 <= column < len(self.columns):
+            falling = order == Qt.SortOrder.DescendingOrder
+            rows = self.frame.sort(self.columns[column], descending=falling, nulls_last=True)
+            self.set_frame(rows, self.columns)
+
+
+class ResultView(QWidget):
+    row_chosen = Signal(int)  # Of `Finding.table`.
+    loci_chosen = Signal(object)  # Loci, from a further table that lists positions.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.finding: Finding | None = None
+        self.reading, self.method = label(wrap=True), label(wrap=True)
+        for text in (self.reading, self.method):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.method.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.method.setMargin(12)
+        self.chart = ChartView(session)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        # A bar that came and went would change the width, and so the height, without end.
+        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._scroll.setWidget(self.chart)
+        self._model = _SortedModel()
+        self.table = FrameView(self._model)
+        self.table.setSortingEnabled(True)
+        self.table_choice = QComboBox()
+        self.table_choice.setAccessibleName("Table")
+
+        tables = QWidget()
+        layout = QVBoxLayout(tables)
+        layout.setContentsMargins(0, 4, 0, 0)
+        layout.addWidget(self.table_choice, alignment=Qt.AlignmentFlag.AlignLeft)
+        layout.addWidget(self.table)
+        self.tabs = QTabWidget(documentMode=True)
+        for page, name in ((self._scroll, "Figure"), (tables, "Table"), (self.method, "Method")):
+            self.tabs.addTab(page, name)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.reading)
+        layout.addWidget(self.tabs, 1)
+
+        self.chart.installEventFilter(self)
+        self.chart.hovered.connect(self._point)
+        self.chart.clicked.connect(self._pick_mark)
+        self.table.clicked.connect(self._pick_row)
+        self.table.activated.connect(self._pick_row)
+        self.table_choice.activated.connect(self._show_table)
+
+    def show_finding(self, finding: Finding, method: str) -> None:
+        if finding is self.finding:
+            return
+        self.finding = finding
+        self.reading.setText(finding.reading)
+        self.method.setText(f"{method} {CORRECTION}" if "q" in finding.table.columns else method)
+        self.chart.set_figure(None)  # Its marks stand for the rows of another table.
+        self.chart.set_builder(replace(finding, title="").draw)
+        self._scroll.verticalScrollBar().setValue(0)
+        self.table_choice.clear()
+        self.table_choice.addItems(["Result", *(name.capitalize() for name in finding.extras)])
+        self.table_choice.setVisible(bool(finding.extras))
+        self._show_table(0)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A mark's tooltip is its row of the table."""
+        if isinstance(event, QHelpEvent) and self.finding:
+            hit = self.chart.pick(QPointF(event.pos()))
+            if hit and hit.id is not None:
+                cells = self.finding.table.row(hit.id, named=True).items()
+                lines = [
+                    f"{key.replace('_', ' ')}: {cell_text(it)}"
+                    for key, it in cells
+                    if it not in (None, "")
+                ]
+                QToolTip.showText(
+                    event.globalPos(), plain("\n".join([*lines, "Click for its loci."])), self
+                )
+                return True
+        return False
+
+    def _show_table(self, index: int) -> None:
+        if self.finding:
+            self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self._model.show_table([self.finding.table, *self.finding.extras.values()][index])
+            self.table.fit_columns()
+
+    def _point(self, hit: Hit | None) -> None:
+        is_link = hit is not None and hit.id is not None
+        self.chart.setCursor(
+            Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.ArrowCursor
+        )
+
+    def _pick_mark(self, hit: Hit) -> None:
+        if hit.id is not None:
+            self.row_chosen.emit(hit.id)
+
+    def _pick_row(self, index: QModelIndex) -> None:
+        if self.table_choice.currentIndex() == 0:
+            self.row_chosen.emit(self._model.frame[_ROW][index.row()])
+        elif {"chrom", "start", "end"} <= set(self._model.columns):
+            onwards = self._model.frame[index.row() :].drop(_ROW)
+            self.loci_chosen.emit(Loci(self.table_choice.currentText(), onwards))

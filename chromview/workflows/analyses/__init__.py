@@ -1,0 +1,29 @@
+"""Every downstream analysis, by name. The window, the command line and the report all use these."""
+
+from itertools import chain
+from typing import Any
+
+from chromview.workflows.analyses import (
+    colocalization,
+    conditions,
+    link,
+    overlaps,
+    overview,
+    profiles,
+    transcription,
+    trust,
+)
+from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData, MissingFile
+
+__all__ = ["ANALYSES", "Analysis", "Finding", "Loci", "MissingData", "MissingFile"]
+
+_GROUPS = [it.GROUP for it in (overview, transcription, profiles, link, trust, conditions)]
+_LISTED = (overview, transcription, profiles, overlaps, link, trust, colocalization, conditions)
+
+ANALYSES: dict[str, Analysis[Any]] = {
+    analysis.name: analysis
+    for analysis in sorted(
+        chain.from_iterable(module.ANALYSES for module in _LISTED),
+        key=lambda analysis: _GROUPS.index(analysis.group),
+    )
+}

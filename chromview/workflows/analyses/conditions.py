@@ -1,0 +1,224 @@
+"""Two conditions, such as wild type and knockout."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, product
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from chromview.figures.analyses import samples as figures
+from chromview.figures.analyses.clusters import overlay
+from chromview.results.study import Study
+from chromview.results.wording import counted
+from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData
+from chromview.workflows.analyses.subjects import Called, Grouped, called, cluster_of, grouped
+from chromview_core.analysis import conditions
+from chromview_core.analysis.calls import Calls
+from chromview_core.analysis.significance import ALPHA
+from chromview_core.runtime import Runtime
+
+if TYPE_CHECKING:
+    from chromview.workflows.recall import SharedCalls
+
+GROUP = "Conditions"
+
+_DRAWN_BLOCKS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class CalledTwice:
+    first: Called
+    second: Called
+
+    @property
+    def names(self) -> list[str]:
+        return [it.boundaries.condition or "unnamed" for it in (self.first, self.second)]
+
+    @property
+    def about(self) -> Mapping[str, str]:
+        return {"assay": self.first.boundaries.assay, "conditions": " against ".join(self.names)}
+
+
+@dataclass(frozen=True, eq=False)
+class GroupedTwice:
+    first: Grouped
+    second: Grouped
+
+    @property
+    def names(self) -> list[str]:
+        return [it.condition or "unnamed" for it in (self.first, self.second)]
+
+    @property
+    def about(self) -> Mapping[str, str]:
+        return {
+            "clustering": self.first.clustering.name,
+            "conditions": " against ".join(self.names),
+        }
+
+
+def _called_twice(study: Study) -> list[CalledTwice]:
+    def settings(subject: Called) -> tuple[object, ...]:
+        own = subject.boundaries
+        return own.assay, own.lineage, own.options.bin_size, own.options.shift
+
+    pairs = combinations(called(study), 2)
+    if found := [CalledTwice(a, b) for a, b in pairs if settings(a) == settings(b)]:
+        return found
+    raise MissingData(
+        "add a second condition's reads at the same time points (the sheet's column `condition`), "
+        "and run Boundaries on both with the same bins"
+    )
+
+
+def _grouped_twice(study: Study) -> list[GroupedTwice]:
+    pairs = combinations(grouped(study), 2)
+    if found := [GroupedTwice(a, b) for a, b in pairs if a.clustering is b.clustering]:
+        return found
+    raise MissingData(
+        "add a second condition's marks (the sheet's column `condition`), and run Clusters again"
+    )
+
+
+def differences(subject: CalledTwice, shared: "SharedCalls") -> Finding:
+    own, names = subject.first.boundaries, subject.names
+    lineage, count = own.lineage, len(own.lineage.times)
+    pooled = [Calls(it, lineage) for it in shared.pooled]
+    first, second = (
+        [[Calls(it, lineage) for it in tables.values()] for tables in shared.replicates]
+        if all(shared.replicates)
+        else [[it] for it in pooled]
+    )
+    scores, null = conditions.rank_differences(first, second, own.options.bin_size)
+    time = conditions.differing_bases(*pooled).argmax(axis=1)
+    at = np.arange(len(time)) * count + time
+    order = np.argsort(-scores["score"].to_numpy(), kind="stable")
+    table = shared.blocks.select("block", "chrom", "start", "end").with_columns(
+        pl.Series("time", lineage.times).gather(time),
+        *(it.peaks["dynamic"].gather(at).alias(f"dynamic_{n}") for n, it in enumerate(pooled, 1)),
+        *(pl.Series(f"width_{n}", it.widths.ravel()[at]) for n, it in enumerate(pooled, 1)),
+        *scores,
+    )[order]
+    reading = (
+        f"{(table['q'] <= ALPHA).sum():,} of {len(table):,} blocks differ more between {names[0]} "
+        f"and {names[1]} than replicates do (q ≤ {ALPHA})."
+        if len(null)
+        else f"The {len(table):,} blocks are ranked by their difference, but none can be called "
+        "different without replicates: add them to both conditions."
+    )
+
+    def loci(row: int) -> Loci:
+        onwards = table[row : row + 1000].select(
+            "chrom", "start", "end", pl.col("block").alias("name"), "score", "q"
+        )
+        return Loci(f"{own.assay}: {' against '.join(names)}, from rank {row + 1:,}", onwards)
+
+    peaks = np.array(
+        [[it.starts[order[:_DRAWN_BLOCKS]], it.ends[order[:_DRAWN_BLOCKS]]] for it in pooled]
+    )
+    return Finding(
+        reading, table, partial(figures.differences, table, null, peaks, names, lineage.times), loci
+    )
+
+
+def _differences(study: Study, subject: CalledTwice, runtime: Runtime) -> Finding:
+    from chromview.workflows import recall
+
+    both = subject.first.boundaries, subject.second.boundaries
+    return differences(subject, recall.call_conditions(study.project, both, runtime))
+
+
+def _cluster_changes(study: Study, subject: GroupedTwice, runtime: Runtime) -> Finding:
+    first, names = subject.first, subject.names
+    other = subject.second.members.select("name", cluster2="cluster", posterior2="posterior")
+    both = first.members.join(other, "name", maintain_order="left")
+    clusters, posteriors = (
+        both.select(it, f"{it}2").to_numpy().T for it in ("cluster", "posterior")
+    )
+    table = conditions.count_changes(clusters, posteriors, first.clustering.k)
+    both = both.with_columns(sure=conditions.is_sure_change(clusters, posteriors)).select(
+        "chrom",
+        "start",
+        "end",
+        "name",
+        "gene",
+        "cluster",
+        "cluster2",
+        "posterior",
+        "posterior2",
+        "sure",
+    )
+    both = both.sort(
+        pl.col("posterior") + pl.col("posterior2"), descending=True, maintain_order=True
+    )
+    changed = both.filter(pl.col("cluster") != pl.col("cluster2"))
+    surplus = table.filter(pl.col("q") <= ALPHA, pl.col("regions") > pl.col("reverse"))
+    reading = (
+        f"{len(changed):,} of {len(both):,} change cluster from {names[0]} to {names[1]}, "
+        f"{changed['sure'].sum():,} of them surely; for {counted(len(surplus), 'pair')} "
+        f"of clusters, one direction outnumbers the other (q ≤ {ALPHA})."
+    )
+
+    def loci(row: int) -> Loci:
+        before, after = table.row(row)[:2]
+        title = f"Cluster {before} in {names[0]} and {after} in {names[1]}"
+        return Loci(title, both.filter(cluster=before, cluster2=after))
+
+    figure = partial(figures.cluster_changes, table, first.labels, names)
+    return Finding(reading, table, figure, loci, {"regions": changed})
+
+
+def _overlay(study: Study, subject: GroupedTwice, runtime: Runtime) -> Finding:
+    first, names, clusters = subject.first, subject.names, subject.first.clusters
+    rows = []
+    for number, kind in product(range(1, first.clustering.k + 1), first.kinds):
+        if len(regions := first.regions(kind).filter(cluster=number)):
+            means = np.ravel([it.signal(regions).mean(axis=0) for it in (first, subject.second)])
+            keys = product(names, clusters.marks, clusters.lineage.times)
+            rows += [
+                (number, kind, len(regions), *key, mean)
+                for key, mean in zip(keys, means.tolist(), strict=True)
+            ]
+    columns = ["cluster", "type", "regions", "in", "mark", "time", "mean"]
+    table = first.with_names(pl.DataFrame(rows, columns, orient="row"))
+    paired = table.filter(pl.col("in") == names[0]).with_columns(
+        other=table.filter(pl.col("in") == names[1])["mean"]
+    )
+    top = paired.sort((pl.col("mean") - pl.col("other")).abs()).row(-1, named=True)
+    reading = (
+        f"The conditions differ most in {top['mark']} at {top['time']} in {cluster_of(top)}: "
+        f"{top['mean']:.3g} in {names[0]} against {top['other']:.3g} in {names[1]}."
+    )
+
+    def loci(row: int) -> Loci:
+        number, kind = rows[row][:2]
+        return first.loci(number, first.regions(kind), f"{kind}s")
+
+    return Finding(reading, table, partial(overlay, table, clusters, first.clustering), loci)
+
+
+ANALYSES = (
+    Analysis(
+        "conditions", "Differences in boundaries", GROUP,
+        "Both conditions and each replicate were called on one set of blocks at equal depth. A "
+        "block's score is the excess of bases that differ between conditions over those that "
+        "differ between replicates, relative to blocks of its width and signal. P-values come from "
+        "swapping replicates between the conditions, pooled over blocks.",
+        _called_twice, _differences,
+    ),
+    Analysis(
+        "cluster-changes", "Changes of cluster", GROUP,
+        "Both conditions were clustered with one model. A region's change of cluster is sure if "
+        "the posterior chance that either assignment is wrong is at most 5%. Each kind of change "
+        "was tested against the opposite one by McNemar's exact test.",
+        _grouped_twice, _cluster_changes,
+    ),
+    Analysis(
+        "condition-overlay", "Trajectories overlaid", GROUP,
+        "Regions were grouped by their cluster in the first condition, and their mean normalised "
+        "signal in both conditions was drawn on one scale.",
+        _grouped_twice, _overlay,
+    ),
+)  # fmt: skip

@@ -1,0 +1,99 @@
+"""What an analysis is, and what it gives."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Protocol, TypeVar
+
+import polars as pl
+
+from chromview.figures.description import Figure, Page
+from chromview.results.study import Study
+from chromview_core.errors import InputError
+from chromview_core.runtime import Runtime
+
+
+class MissingData(InputError):
+    """The project does not allow an analysis. The message says what would."""
+
+
+class MissingFile(MissingData):
+    """Adding the file that the message names is all that it takes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Loci:
+    """`table` starts with `chrom, start, end, name`."""
+
+    title: str
+    table: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The result of an analysis of one assay or clustering.
+
+    The ids of the figure's marks are rows of `table`, and `loci(row)` gives what is behind one.
+    """
+
+    reading: str  # The result in a sentence.
+    table: pl.DataFrame
+    figure: Callable[[Page, str], Figure]  # Takes the title.
+    loci: Callable[[int], Loci]
+    extras: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # Further tables, by name.
+    peak_columns: pl.DataFrame | None = None  # To be kept beside the rows of `peaks.tsv`.
+    title: str = ""
+    subject: Mapping[str, str] = field(default_factory=dict)  # Such as its assay and condition.
+
+    def draw(self, page: Page | None = None) -> Figure:
+        return replace(self.figure(page or Page(), self.title), table=self.table)
+
+
+class Subject(Protocol):
+    """What an analysis can be run on."""
+
+    @property
+    def about(self) -> Mapping[str, str]: ...
+
+
+Kind = TypeVar("Kind", bound=Subject)
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[Kind]):
+    """`subjects` only looks at what is loaded, so that it is quick enough for the window."""
+
+    name: str
+    title: str
+    group: str
+    method: str  # For a paper's methods section.
+    subjects: Callable[[Study], Sequence[Kind]]
+    compute: Callable[[Study, Kind, Runtime], Finding]
+
+    def choices(self, study: Study) -> list[str]:
+        """The assays or clusterings that it can be run on. Raises `MissingData` if none."""
+        return [_label(subject) for subject in self.subjects(study)]
+
+    def run(
+        self, study: Study, choice: str | None = None, runtime: Runtime | None = None
+    ) -> Finding:
+        """On one of `choices`, by default the first."""
+        subjects = {_label(subject): subject for subject in self.subjects(study)}
+        label = next(iter(subjects)) if choice is None else choice
+        if label not in subjects:
+            raise InputError(f"{self.name} cannot be run on {label}, only on {'; '.join(subjects)}")
+        runtime = runtime or Runtime()
+        runtime.report(self.title)
+        finding = self.compute(study, subjects[label], runtime)
+        title = f"{self.title}: {label}" if label else self.title
+        return replace(finding, title=title, subject=subjects[label].about)
+
+
+def _label(subject: Subject) -> str:
+    return ", ".join(filter(None, subject.about.values()))
+
+
+def named(table: pl.DataFrame, **names: Sequence[Any]) -> pl.DataFrame:
+    """The table with names in place of the indices in some of its columns."""
+    return table.with_columns(
+        pl.Series(column, list(values)).gather(table[column]) for column, values in names.items()
+    )

@@ -1,0 +1,245 @@
+"""Clusters against data that took no part in the clustering: expression, ATAC and Hi-C."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from chromview.figures.analyses import clusters as figures
+from chromview.results.study import Study
+from chromview.workflows.analyses import evidence
+from chromview.workflows.analyses.finding import (
+    Analysis,
+    Finding,
+    Loci,
+    MissingData,
+    MissingFile,
+    named,
+)
+from chromview.workflows.analyses.subjects import Grouped, cluster_of, grouped
+from chromview_core.analysis import profiles
+from chromview_core.analysis.significance import ALPHA
+from chromview_core.arrays import Bools
+from chromview_core.intervals import nearest
+from chromview_core.runtime import Runtime
+
+GROUP = "Clusters"
+
+_ATAC = "ATAC or DNase reads, or their signal, with time points"
+
+
+def _nearest_genes(study: Study, regions: pl.DataFrame) -> pl.Series:
+    starts = evidence.tss_table(study)
+    return starts["name"].extend_constant(None, 1).gather(nearest(regions, starts)[0])
+
+
+def cluster_genes(study: Study, subject: Grouped) -> pl.DataFrame:
+    """Regions with a `gene`: promoters of genes in one cluster only, or any with their nearest."""
+    if "promoter" not in subject.kinds:
+        regions = subject.regions(subject.kinds[0])
+        return regions.with_columns(gene=_nearest_genes(study, regions)).drop_nulls("gene")
+    return profiles.in_one_cluster(subject.regions("promoter"), "gene")
+
+
+def _has_expression(study: Study) -> bool:
+    return study.genes is not None and len(study.project.design.select("expression")) > 0
+
+
+def _seen(subject: Grouped) -> Bools:
+    """(members, times): whether a loop of that time point joins the pair."""
+    clusters, times = subject.clusters, subject.clusters.lineage.times
+    sightings = (
+        subject.members.select("name")
+        .with_row_index("row")
+        .join(clusters.candidates.select("name", "loop"), "name")
+        .join(clusters.loops.select("loop", "times"), "loop")
+        .explode("times")
+    )
+    seen = np.zeros((len(subject.members), len(times)), bool)
+    for column, time in enumerate(times):
+        seen[sightings.filter(times=time)["row"].to_numpy(), column] = True
+    return seen
+
+
+def _with_evidence(study: Study) -> list[Grouped]:
+    subjects = grouped(study)
+    if _has_expression(study) or evidence.has_accessibility(study):
+        return subjects
+    timed = any(sample.time for sample in study.project.design.select("loops"))
+    if paired := [it for it in subjects if it.clustering.is_paired and timed]:
+        return paired
+    raise MissingFile(f"add gene expression and a gene annotation, or {_ATAC}")
+
+
+def _support(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
+    times = subject.clusters.lineage.times
+    measures: dict[tuple[str, str], tuple[pl.DataFrame, pl.DataFrame]] = {}  # Means and their rows.
+    if _has_expression(study):
+        levels = evidence.expression(study, subject.condition, times)
+        genes = cluster_genes(study, subject).unique(
+            ["gene", "cluster"], keep="first", maintain_order=True
+        )
+        genes = genes.with_columns(row=levels.rows(genes["gene"])).drop_nulls("row")
+        means = profiles.cluster_means(
+            levels.levels[genes["row"].to_numpy()], genes["cluster"].to_numpy()
+        )
+        measures["expression", "gene" if "promoter" in subject.kinds else "nearest gene"] = (
+            means,
+            genes,
+        )
+    for kind in subject.kinds if evidence.has_accessibility(study) else ():
+        regions = subject.regions(kind)
+        values = evidence.accessibility(study, subject, runtime)[regions["region"].to_numpy()]
+        measures["accessibility", kind] = (
+            profiles.cluster_means(values, regions["cluster"].to_numpy()),
+            regions,
+        )
+    seen = _seen(subject) if subject.clustering.is_paired else np.zeros((0, 0), bool)
+    if seen.any():
+        shares = profiles.loop_shares(seen, subject.members["cluster"].to_numpy())
+        measures["Hi-C", "pair"] = shares, subject.members
+    parts = [
+        means.select(pl.lit(measure).alias("measure"), pl.lit(of).alias("of"), pl.all())
+        for (measure, of), (means, _) in measures.items()
+    ]
+    if not any(map(len, parts)):
+        raise MissingFile(f"add gene expression, ATAC or loops at {', '.join(times)}")
+    indexed = pl.concat(parts, how="diagonal").sort("cluster", maintain_order=True)
+    table = subject.with_names(named(indexed, time=times))
+
+    def loci(row: int) -> Loci:
+        measure, of, cluster, time = indexed.select("measure", "of", "cluster", "time").row(row)
+        rows = measures[measure, of][1]
+        if measure == "Hi-C":
+            return subject.loci(cluster, rows.filter(seen[:, time]), f"looped at {times[time]}")
+        return subject.loci(cluster, rows, f"{of}s")
+
+    lead = table.filter(measure=parts[0]["measure"].first() or table["measure"][0])
+    lead = lead.filter(of=lead["of"][-1])
+    spread = (pl.max("value") - pl.min("value")).over("cluster")
+    top = lead.sort(spread, "value", descending=True).row(0, named=True)
+    least = lead.filter(cluster=top["cluster"]).sort("value").row(0, named=True)
+    reading = (
+        f"{top['measure'][0].upper() + top['measure'][1:]} changes most in {cluster_of(top)}: "
+        f"from {least['value']:.3g} at {least['time']} to {top['value']:.3g} at {top['time']}."
+    )
+    figure = partial(
+        figures.support, table, subject.clusters, subject.clustering, subject.condition
+    )
+    return Finding(reading, table, figure, loci)
+
+
+def _acetylation(subject: Grouped) -> int | None:
+    marks = [mark.lower() for mark in subject.clusters.marks]
+    return next((index for index, mark in enumerate(marks) if "h3k27ac" in mark), None)
+
+
+def _with_acetylation(study: Study) -> list[Grouped]:
+    subjects = grouped(study)
+    if _acetylation(subjects[0]) is None:
+        raise MissingData("add H3K27ac at each time point, and run Clusters again")
+    if not evidence.has_accessibility(study):
+        raise MissingFile(f"add {_ATAC}")
+    return subjects
+
+
+def _correlation(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
+    kind, noise = subject.kinds[-1], subject.clustering.noise
+    regions = subject.unambiguous(kind)
+    access = evidence.accessibility(study, subject, runtime)[regions["region"].to_numpy()]
+    known = ~np.isnan(access).any(axis=0)
+    if known.sum() < 3:
+        raise MissingFile(f"add {_ATAC}: a correlation needs three of the clustered time points")
+    rho = profiles.spearman_by_row(
+        subject.signal(regions)[:, _acetylation(subject)][:, known], access[:, known]
+    )
+    regions = regions.with_columns(rho=rho).filter(pl.col("rho").is_not_nan())
+    if regions.is_empty():
+        raise MissingFile(f"add {_ATAC} that covers the clustered regions")
+    noise = noise if noise in regions["cluster"] else None
+    table = subject.with_names(
+        profiles.against_baseline(regions["rho"].to_numpy(), regions["cluster"].to_numpy(), noise)
+    )
+    baseline = "the noise cluster" if noise else "the other clusters"
+    above = table.filter((pl.col("q") <= ALPHA) & (pl.col("median") > pl.col("baseline")))
+    reading = (
+        f"H3K27ac follows accessibility more closely than in {baseline} in {len(above)} of "
+        f"{table['p'].count()} clusters (q ≤ {ALPHA}); the median ρ of all {kind}s is "
+        f"{np.median(regions['rho'].to_numpy()):.2f}."
+    )
+    return Finding(
+        reading,
+        table,
+        partial(figures.correlation, table, subject.clustering, noise, baseline),
+        lambda row: subject.loci(
+            table["cluster"][row], regions.sort("rho", descending=True), f"{kind}s"
+        ),
+    )
+
+
+def _with_links(study: Study) -> list[Grouped]:
+    subjects = [it for it in grouped(study) if it.clustering.name == "promoter-enhancer"]
+    if not subjects:
+        raise MissingData("add Hi-C loops (BEDPE) and a gene annotation, and run Clusters again")
+    evidence.require(study, "genes", "expression")
+    return subjects
+
+
+def _linked_genes(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
+    times, members = subject.clusters.lineage.times, subject.members
+    levels = evidence.expression(study, subject.condition, times)
+    closest = _nearest_genes(study, subject.clusters.regions[members["region2"]])
+    pairs = members.with_columns(
+        closest=closest, linked=levels.rows(members["gene"]), nearest=levels.rows(closest)
+    )
+    indexed = profiles.linked_against_nearest(pairs, levels.levels)
+    if indexed.is_empty():
+        raise MissingFile(f"add expression of the linked genes: {levels.match}")
+    table = subject.with_names(named(indexed, time=times)).select(
+        "cluster", "cluster_name", "genes", pl.exclude("cluster", "cluster_name", "genes")
+    )
+    sides = [table.filter(genes=it) for it in ("linked", "nearest")]
+    both = sides[0].join(sides[1], ["cluster", "time"]).filter(pl.col("q") <= ALPHA)
+    higher = both["value"] > both["value_right"]
+    reading = (
+        f"{(pairs['gene'] != closest).sum() / len(pairs):.0%} of pairs skip the nearest gene; "
+        f"linked genes are expressed more than nearest ones in {higher.sum()} of {len(sides[0])} "
+        f"cases (a cluster at a time point), and less in {(~higher).sum()} (q ≤ {ALPHA})."
+    )
+
+    def loci(row: int) -> Loci:
+        cluster, choice = table.select("cluster", "genes").row(row)
+        if choice == "linked":
+            return subject.loci(cluster, pairs, "promoters linked by Hi-C")
+        enhancers = pairs.with_columns(chrom="chrom2", start="start2", end="end2", gene="closest")
+        return subject.loci(cluster, enhancers, "enhancers, with their nearest gene")
+
+    return Finding(
+        reading, table, partial(figures.linked_genes, table, subject.clustering, times), loci
+    )
+
+
+ANALYSES = (
+    Analysis(
+        "support", "Expression, ATAC and Hi-C", GROUP,
+        "Per cluster and time point, expression is the mean of log2(1 + expression) over the genes "
+        "whose promoters lie in that cluster alone (without promoters, the nearest genes). "
+        "Accessibility is the mean signal per base of the feature regions, quantile-normalised "
+        "over time. Hi-C support is the cluster's share of the pairs looped at that time point.",
+        _with_evidence, _support,
+    ),
+    Analysis(
+        "atac-correlation", "H3K27ac against ATAC", GROUP,
+        "Spearman's correlation of H3K27ac with accessibility over time was computed for each "
+        "region (of pairs, the enhancers). Each cluster was compared with the noise cluster or, "
+        "without one, with the others, by the two-sided Mann-Whitney test.",
+        _with_acetylation, _correlation,
+    ),
+    Analysis(
+        "linked-genes", "Linked against nearest genes", GROUP,
+        "The mean of log2(1 + expression) of the genes that Hi-C links to a cluster's enhancers "
+        "was compared with that of the genes with the nearest TSS. The two-sided Mann-Whitney test "
+        "uses the genes that are in only one of the two lists.",
+        _with_links, _linked_genes,
+    ),
+)  # fmt: skip

@@ -1,0 +1,139 @@
+"""Running the downstream analyses of a project, and keeping their tables and figures as a run."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chromview.figures.export import save_figure
+from chromview.project import Project, change_project
+from chromview.project.folder import PathLike
+from chromview.project.tables import save_table, write_tsv
+from chromview.results.study import Study
+from chromview.workflows.analyses import Finding, MissingData
+from chromview.workflows.analyses.batch import Batch, run_batch, source_runs
+from chromview.workflows.report import write_report
+from chromview_core.design import Design, Kind
+from chromview_core.runtime import Runtime
+
+REPORT_FILE = "report.html"
+
+
+@dataclass(frozen=True, eq=False)
+class Analyzed:
+    project: Project
+    folder: Path  # Of the new run.
+    findings: Mapping[str, Sequence[Finding]]  # By name; one for each assay or clustering.
+    skipped: Mapping[str, str]  # What each analysis that could not run needs.
+
+
+def analyze(
+    project: Project | PathLike,
+    names: Sequence[str] = (),
+    *,
+    runs: Sequence[str] = (),
+    runtime: Runtime | None = None,
+) -> Analyzed:
+    """Run the named analyses, by default all that the data allow, on the latest results or `runs`.
+
+    The new run holds a table `NAME.tsv` for each, their figures, and a report.
+    """
+    runtime = runtime or Runtime()
+    study = Study.load(project, [runs] if isinstance(runs, str) else runs)
+    batch = run_batch(study, [names] if isinstance(names, str) else names, runtime)
+    if not batch.findings:
+        cause = "there is nothing to analyse yet; run `chromview chromtime` or `chromview timeless`"
+        raise MissingData(cause, study.project.folder)
+    saved = save_batch(study, batch, runtime, with_report=True)
+    return Analyzed(saved, saved.run_folder(saved.runs[-1]), batch.findings, batch.skipped)
+
+
+def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool = False) -> Project:
+    sources, folder = source_runs(study), study.project.folder
+    words = ["chromview", "analyze", str(folder), *batch.findings]
+    words += [word for run in sources for word in ("--run", run)]
+    with change_project(folder, runtime) as change:
+        _write_tables(batch, change.run_folder)
+        _write_figures(batch, change.run_folder / "figures", runtime)
+        if with_report:
+            write_report(study, change.run_folder / REPORT_FILE, runtime, batch)
+        clusterings = study.clusters.clusterings if study.clusters else {}
+        parameters = {
+            "analyses": list(batch.findings),
+            "runs": sources,
+            "clusters": {name: clustering.k for name, clustering in clusterings.items()},
+            "peak_columns": _write_peak_columns(study, batch, change.run_folder),
+        }
+        change.add_run(
+            "analyze",
+            _annotation_used(study, batch),
+            parameters,
+            command=shlex.join(words),
+            methods=batch.methods,
+            notes=[f"Skipped {name}: {need}" for name, need in batch.skipped.items()],
+        )
+        return change.commit()
+
+
+def _write_tables(batch: Batch, folder: Path) -> None:
+    """One file holds the rows of all assays or clusterings, which its first columns name."""
+    for name, findings in batch.findings.items():
+        files: dict[str, list[pl.DataFrame]] = {}
+        about = [
+            key
+            for key in findings[0].subject
+            if key == "assay" or any(it.subject[key] for it in findings)
+        ]
+        for finding in findings:
+            labels = [pl.lit(finding.subject[key]).alias(key) for key in about]
+            extras = {f"{name}-{extra}": table for extra, table in finding.extras.items()}
+            for stem, table in ({name: finding.table} | extras).items():
+                files.setdefault(stem, []).append(table.with_columns(labels).select(*about, *table))
+        for stem, tables in files.items():
+            write_tsv(pl.concat(tables, how="diagonal_relaxed"), folder / f"{stem}.tsv")
+
+
+def _write_figures(batch: Batch, folder: Path, runtime: Runtime) -> None:
+    folder.mkdir()
+    every = [(name, finding) for name, findings in batch.findings.items() for finding in findings]
+    for number, (name, finding) in enumerate(every):
+        runtime.report("Drawing figures", number / len(every))
+        words = [re.sub(r"[^\w-]+", "_", it)[:40] for it in finding.subject.values() if it]
+        stem = ".".join([name, *words])
+        if (folder / f"{stem}.pdf").exists():
+            stem += f".{number}"
+        save_figure(finding.draw(), folder / f"{stem}.pdf")
+
+
+def _write_peak_columns(study: Study, batch: Batch, folder: Path) -> list[dict[str, Any]]:
+    """What `results.agreement` needs to find the columns again."""
+    entries = []
+    for name, findings in batch.findings.items():
+        for number, finding in enumerate(findings, 1):
+            if finding.peak_columns is not None:
+                key = finding.subject["assay"], finding.subject["condition"]
+                own = next(it for it in study.boundaries if it.key == key)
+                stem, columns = f"{name}-peaks-{number}", finding.peak_columns
+                labels = own.peaks.select("block", "time", "chrom", "start", "end", "dynamic")
+                labels.insert_column(0, pl.lit(own.label).alias("calls"))
+                save_table(labels.hstack(columns), folder, stem)
+                entries.append(
+                    {"calls": [own.run.id, *key], "table": stem, "columns": columns.columns}
+                )
+    return entries
+
+
+def _annotation_used(study: Study, batch: Batch) -> Design:
+    """The inputs that the run adds to those of the runs that it analyses."""
+    kinds: list[Kind] = ["genes", "peaks", "expression"]
+    if "gene-sets" in batch.findings:
+        kinds.append("genesets")
+    if "motifs" in batch.findings:
+        kinds += ["motifs", "sequence"]
+    known = study.project.manifest.inputs
+    samples = study.project.design.select(*kinds)
+    return Design(tuple(it for it in samples if it.file in known or it.file.exists()))

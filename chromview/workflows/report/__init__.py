@@ -1,0 +1,170 @@
+"""One self-contained HTML page of a project: its inputs, checks, figures and methods."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+
+import polars as pl
+
+from chromview import __version__
+from chromview.figures.clusters import funnel_figure, selection_figure, trajectories_figure
+from chromview.figures.description import Page
+from chromview.project import Project
+from chromview.project.disk import replacing
+from chromview.project.folder import PathLike, absolute
+from chromview.results.study import Study
+from chromview.workflows.agreement import METHOD, replicate_agreement
+from chromview.workflows.analyses import ANALYSES
+from chromview.workflows.analyses.batch import CORRECTION, Batch, run_batch, source_runs
+from chromview.workflows.report import markup
+from chromview.workflows.report.markup import Html, element, folded, picture, table
+from chromview_core.runtime import Runtime
+
+
+def write_report(
+    study: Study | Project | PathLike,
+    path: PathLike,
+    runtime: Runtime | None = None,
+    batch: Batch | None = None,
+) -> None:
+    """Without a `batch` of findings, it runs every analysis that the data allow."""
+    study, runtime = study if isinstance(study, Study) else Study.load(study), runtime or Runtime()
+    project = study.project
+    with replacing(absolute(path)) as scratch:
+        scratch.touch()  # A place that cannot be written should fail now, not after the work.
+        batch = batch or run_batch(study, (), runtime)
+        sections = {
+            "Summary": _summary(batch),
+            "Inputs": _inputs(project),
+            "Checks": _checks(study, runtime),
+        }
+        sections["Trajectories"] = _trajectories(study)
+        done = 0
+        for group, names in groupby(batch.findings, lambda name: ANALYSES[name].group):
+            for name in names:
+                runtime.report("Writing the report", done / len(batch.findings))
+                sections.setdefault(group, []).extend(_analysis(name, batch))
+                done += 1
+        sections["Methods"] = _methods(study, batch)
+        genome = f"Genome {project.genome.name} · " if project.genome else ""
+        byline = f"{genome}chromview {__version__} · {datetime.now(UTC):%Y-%m-%d}"
+        scratch.write_text(markup.page(project.folder.name, byline, sections), "utf-8")
+
+
+def _summary(batch: Batch) -> list[Html]:
+    items = [
+        element("li", element("a", findings[0].title, href=f"#{name}"), ". ", findings[0].reading)
+        for name, findings in batch.findings.items()
+    ]
+    skipped = pl.DataFrame({"analysis": list(batch.skipped), "needs": list(batch.skipped.values())})
+    return [
+        element("ul", *items),
+        *([folded(f"Not run ({len(skipped)})", table(skipped, None))] if len(skipped) else []),
+    ]
+
+
+def _inputs(project: Project) -> list[Html]:
+    rows = []
+    for sample in project.design:
+        report, known = project.library.report(sample), project.manifest.inputs.get(sample.file)
+        dropped = [f"{count:,} {why}" for why, count in report.dropped.items()] if report else []
+        rows.append(
+            {
+                "file": sample.file.name + ("" if sample.include else " (excluded)"),
+                "read_as": report.format if report else sample.kind,
+                **{
+                    key: getattr(sample, key) for key in ("assay", "time", "condition", "replicate")
+                },
+                "control": sample.control.name if sample.control else "",
+                "kept": report and report.records,
+                "dropped": "; ".join(dropped),
+                "on_genome": f"{report.matched:.1%}"
+                if report and report.matched is not None
+                else "",
+                "SHA-256": known.sha256[:12] if known else "",
+            }
+        )
+    frame = pl.DataFrame(rows, infer_schema_length=None)
+    return [table(frame.select(it for it in frame if any(it)), None)] if rows else []
+
+
+def _warnings(study: Study, runtime: Runtime) -> Iterator[str]:
+    project = study.project
+    yield from (f"{path.name} is no longer at {path.parent}." for path in project.missing_inputs())
+    for name, paths in project.stale_runs(runtime).items():
+        if name in source_runs(study):
+            yield f"Run {name} is out of date: {', '.join(it.name for it in paths)} changed since."
+    for run in map(study.project.run, source_runs(study)):
+        yield from (f"Run {run.id}: {note}" for note in run.notes)
+    files: dict[str, list[str]] = {}
+    for sample in project.design:
+        for note in report.notes if (report := project.library.report(sample)) else ():
+            files.setdefault(note, []).append(sample.file.name)
+    for note, names in files.items():
+        yield f"{names[0]}{f' and {len(names) - 1} more' if len(names) > 1 else ''}: {note}"
+
+
+def _checks(study: Study, runtime: Runtime) -> list[Html]:
+    notes = [element("li", note) for note in _warnings(study, runtime)]
+    parts = [
+        element("ul", *notes) if notes else element("p", "Every input is as it was when read.")
+    ]
+    in_peaks = [
+        (it.label, *key.split("/", 1)[::-1], f"{share:.1%}")
+        for it in study.boundaries
+        for key, share in it.in_peaks.items()
+    ]
+    if in_peaks:
+        frame = pl.DataFrame(in_peaks, ["assay", "file", "time", "reads_in_peaks"], orient="row")
+        parts.append(folded("Reads in peaks", table(frame, None)))
+    pairs = [
+        (it.first.file.name, it.second.file.name, it.correlation, it.verdict)
+        for it in replicate_agreement(study.project, runtime)
+    ]
+    if pairs:
+        frame = pl.DataFrame(
+            pairs,
+            ["replicate", "other", "correlation", "verdict"],
+            orient="row",
+            infer_schema_length=None,
+        )
+        parts.append(folded(f"Replicates: {METHOD}", table(frame, None)))
+    return parts
+
+
+def _trajectories(study: Study) -> list[Html]:
+    clusters, page = study.clusters, Page()
+    if clusters is None:
+        return []
+    parts = []
+    for name, clustering in clusters.clusterings.items():
+        parts.append(
+            picture(trajectories_figure(page, clusters, clustering), f"Trajectories: {name}")
+        )
+        parts.append(
+            folded("Choice of K", picture(selection_figure(page, clustering), f"BIC: {name}"))
+        )
+    caption = "Regions and loops kept at each step"
+    return [*parts, folded(caption, picture(funnel_figure(page, clusters), caption))]
+
+
+def _analysis(name: str, batch: Batch) -> list[Html]:
+    """The first assay or clustering is shown, and the others unfold."""
+    parts = [element("h3", ANALYSES[name].title, id=name)]
+    for number, finding in enumerate(batch.findings[name]):
+        body = (
+            element("p", finding.reading, role="note"),
+            picture(finding.draw(), finding.title),
+            folded("Table", table(finding.table)),
+        )
+        parts += [folded(finding.title, *body)] if number else body
+    return parts
+
+
+def _methods(study: Study, batch: Batch) -> list[Html]:
+    parts = []
+    for run in map(study.project.run, source_runs(study)):
+        parts += [element("p", run.methods), element("pre", run.command)]
+    for analysis in (ANALYSES[name] for name in batch.findings):
+        parts.append(element("p", element("b", f"{analysis.title}. "), analysis.method))
+    return [*parts, element("p", CORRECTION)]

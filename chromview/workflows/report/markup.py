@@ -1,0 +1,89 @@
+"""The report's HTML. Text is escaped unless it came from one of these functions."""
+
+import base64
+import html
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import polars as pl
+
+from chromview.figures.description import Figure
+from chromview.figures.export import save_figure
+from chromview.results.wording import cell_text
+
+_ROWS = 50
+# Nothing is fetched and nothing runs.
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+class Html(str):
+    """Markup, as opposed to text."""
+
+
+def _tag(name: str, attributes: Mapping[str, str]) -> Html:
+    pairs = "".join(f' {key}="{html.escape(value)}"' for key, value in attributes.items())
+    return Html(f"<{name}{pairs}>")
+
+
+def element(name: str, *children: str, **attributes: str) -> Html:
+    inner = "".join(it if isinstance(it, Html) else html.escape(it) for it in children)
+    return Html(f"{_tag(name, attributes)}{inner}</{name}>")
+
+
+def folded(summary: str, *children: Html) -> Html:
+    return element("details", element("summary", summary), *children)
+
+
+def picture(figure: Figure, description: str) -> Html:
+    """As an image of its own, so that the ids in one SVG cannot clash with another's."""
+    with tempfile.TemporaryDirectory() as folder:
+        save_figure(figure, Path(folder) / "figure.svg")
+        data = base64.b64encode((Path(folder) / "figure.svg").read_bytes()).decode()
+    return _tag("img", {"alt": description, "src": f"data:image/svg+xml;base64,{data}"})
+
+
+def table(frame: pl.DataFrame, most: int | None = _ROWS) -> Html:
+    styles = [{"class": "number"} if dtype.is_numeric() else {} for dtype in frame.dtypes]
+
+    def row(name: str, cells: Sequence[object]) -> Html:
+        pairs = zip(cells, styles, strict=True)
+        return element("tr", *(element(name, cell_text(cell), **style) for cell, style in pairs))
+
+    shown = frame[:most]
+    rows = [
+        row("th", [it.replace("_", " ") for it in frame.columns]),
+        *(row("td", it) for it in shown.rows()),
+    ]
+    if len(shown) < len(frame):
+        rows.insert(0, element("caption", f"The first {len(shown)} of {len(frame):,} rows"))
+    return element("div", element("table", *rows), **{"class": "table"})
+
+
+def page(title: str, byline: str, sections: Mapping[str, Sequence[Html]]) -> str:
+    """Sections without content are left out."""
+    ids = {
+        name: "section-" + re.sub(r"\W+", "-", name.lower())
+        for name, parts in sections.items()
+        if parts
+    }
+    head = element(
+        "head",
+        _tag("meta", {"charset": "utf-8"}),
+        _tag("meta", {"http-equiv": "Content-Security-Policy", "content": _POLICY}),
+        _tag("meta", {"name": "viewport", "content": "width=device-width, initial-scale=1"}),
+        element("title", f"{title} · chromview"),
+        element("style", Html((files(__package__) / "report.css").read_text())),
+    )
+    body = element(
+        "body",
+        element("header", element("h1", title), element("p", byline)),
+        element("nav", *(element("a", name, href=f"#{key}") for name, key in ids.items())),
+        *(
+            element("section", element("h2", name, id=key), *sections[name])
+            for name, key in ids.items()
+        ),
+    )
+    return f"<!DOCTYPE html>\n{element('html', head, body, lang='en')}\n"
