@@ -1,5 +1,6 @@
 """Saving views as figures, and tracks for other browsers."""
 
-from chromview.gui.export.exportable import Exportable
+from chromview.figures.exportable import Exportable
+from chromview.gui.export.actions import export_actions
 
-__all__ = ["Exportable"]
+__all__ = ["Exportable", "export_actions"]

@@ -18,3 +18,7 @@ class Exportable:
     title: str
     build: Callable[[Page], Figure]
     table: Callable[[], "pl.DataFrame | None"] | None = None
+
+    def numbers(self, figure: Figure) -> "pl.DataFrame | None":
+        """The numbers behind a figure that `build` gave."""
+        return self.table() if self.table else figure.table
