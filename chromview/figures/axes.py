@@ -19,6 +19,7 @@ from chromview.figures.description import (
     Texts,
 )
 from chromview.figures.text import LINE_HEIGHT, elide, text_width
+from chromview.results import wording
 
 Side = Literal["x", "y"]
 
@@ -86,10 +87,7 @@ def percent(fraction: float) -> str:
 
 
 def bases(count: float) -> str:
-    unit, size = (
-        ("Mb", 1e6) if abs(count) >= 1e6 else ("kb", 1e3) if abs(count) >= 1e3 else ("bp", 1)
-    )
-    return f"{number(count / size)} {unit}" if count else "0"
+    return wording.bases(round(count)).replace("-", "−") if round(count) else "0"
 
 
 def _coordinates(mark: Mark, side: Side) -> list[object]:
@@ -153,6 +151,12 @@ def fit_ticks(axis: Axis, side: Side, length: float, room: float, size: float) -
     )
     shown = labels if axis.labelled else [""] * len(labels)
     labels = [label if index % every == 0 else "" for index, label in enumerate(shown)]
+    if axis.ticks is not None and every > 1:  # Given ticks may be uneven, so keep all that fit.
+        labels, reach = [], -np.inf
+        for label, place, need in zip(shown, abs(places - places[0]), needs, strict=True):
+            fits = place - need / 2 >= reach
+            labels.append(label if fits else "")
+            reach = place + need / 2 if fits else reach
     if axis.categories and (slanted or side == "y"):
         labels = [elide(label, room, size) for label in labels]
     widest = max((text_width(label, size) for label in labels), default=0.0)

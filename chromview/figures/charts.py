@@ -54,6 +54,7 @@ def chart_grid(
     legend: Legend = (),
     aspect: float = 0.7,
     plot_height: float | None = None,
+    square: bool = False,
     widths: Sequence[float] | None = None,
     share_x: bool = False,
     share_y: bool = False,
@@ -81,6 +82,8 @@ def chart_grid(
     grid.fit_widths(width, widths or [1.0] * columns)
     room = None if page.height is None else page.height - top - foot - margin
     grid.fit_heights(room, plot_height, aspect)
+    if square:
+        grid.make_square()
     panels, bottom = grid.panels(margin, top)
 
     footing, _ = paragraph(note, margin, bottom, width, size, theme.muted)
@@ -163,6 +166,12 @@ class _Grid:
         if room is not None:
             free = max(self._rows * size, room - self._above.sum() - self._below.sum())
             self._heights *= free / self._heights.sum()
+
+    def make_square(self) -> None:
+        side = min(self._widths.min(), self._heights.min())
+        self._widths[:], self._heights[:] = side, side
+        for cell, chart in self._cells.items():
+            self._x[cell] = fit_ticks(chart.x, "x", side, 10 * self._size, self._size)
 
     def panels(self, left: float, top: float) -> tuple[list[Panel], float]:
         lefts = left + np.r_[0, np.cumsum(self._left + self._widths + self._right)]

@@ -1,16 +1,21 @@
 """Figures as PDF, SVG and PNG files, and their numbers as TSV."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import polars as pl
+import polars.selectors as cs
+
+from chromview.figures.compose import Part, compose, letter, part_page
 from chromview.figures.description import POINTS_PER_MM, Figure, Page
+from chromview.figures.exportable import Exportable
 from chromview.project.disk import replacing
+from chromview.project.tables import write_tsv
 from chromview_core import limits
 from chromview_core.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
+from chromview_core.runtime import Runtime
 
 FORMATS = ("pdf", "svg", "png")
 DEFAULT_DPI = 300
@@ -27,6 +32,11 @@ def format_of(path: Path) -> str:
     if name not in FORMATS:
         raise InputError("a figure's file name must end in .pdf, .svg or .png", path)
     return name
+
+
+def file_words(text: str) -> str:
+    """Any text as part of a file name."""
+    return re.sub(r"[^\w-]+", "_", text.replace(",", ""))[:60].strip("_-") or "figure"
 
 
 def check_page(page: Page, dpi: float = DEFAULT_DPI) -> None:
@@ -67,8 +77,82 @@ def save_pages(figures: Iterable[Figure], path: Path) -> None:
         render.write_pdf(figures, scratch)
 
 
-def save_numbers(table: "pl.DataFrame", path: Path) -> None:
-    from chromview.project.tables import write_tsv
-
+def save_numbers(table: pl.DataFrame, path: Path) -> None:
+    """Lists become comma-separated text, which TSV can hold."""
+    lists = cs.list().cast(pl.List(pl.String)).list.join(",")
     with replacing(path) as scratch:
-        write_tsv(table, scratch)
+        write_tsv(table.with_columns(lists), scratch)
+
+
+@dataclass(frozen=True)
+class Output:
+    """How to save. With `numbers`, FILE.numbers.tsv is written beside the figure."""
+
+    page: Page = field(default_factory=Page)
+    dpi: float = DEFAULT_DPI
+    numbers: bool = False
+
+    def __post_init__(self) -> None:
+        check_page(self.page, self.dpi)
+
+
+def save_view(view: Exportable, path: Path, output: Output, runtime: Runtime) -> list[Path]:
+    """Returns the files written, as do the two functions below."""
+    runtime.report("Drawing")
+    figure = view.build(output.page)
+    table = view.numbers(figure) if output.numbers else None
+    runtime.report("Writing")
+    save_figure(figure, path, output.dpi)
+    return [path, *_save_beside(table, path)]
+
+
+def save_parts(
+    parts: Sequence[Part], path: Path, output: Output, runtime: Runtime, capitals: bool = False
+) -> list[Path]:
+    """One figure of lettered panels, with a file of numbers for each panel."""
+    whole = Exportable("", lambda page: compose(page, parts, capitals))
+    written = save_view(whole, path, output, runtime)
+    for index, part in enumerate(parts if output.numbers else ()):
+        runtime.report("Writing the numbers", index / len(parts))
+        table = part.view.numbers(part.view.build(part_page(output.page, part)))
+        written += _save_beside(table, path, f".{letter(index, capitals)}")
+    return written
+
+
+def save_views(
+    views: Sequence[Exportable], path: Path, output: Output, runtime: Runtime
+) -> list[Path]:
+    """A PDF page for each view, or else a numbered file: FILE-01-TITLE.png."""
+    tables: list[pl.DataFrame] = []
+
+    def figures() -> Iterator[Figure]:
+        for index, view in enumerate(views):
+            runtime.report("Drawing", index / len(views))
+            figure = view.build(output.page)
+            if output.numbers and (table := view.numbers(figure)) is not None:
+                first = pl.lit(index + 1).alias("page"), pl.lit(view.title).alias("page_title")
+                tables.append(table.select(*first, pl.all()))
+            yield figure
+
+    if format_of(path) == "pdf":
+        written = [path]
+        save_pages(figures(), path)
+    else:
+        digits = len(str(len(views)))
+        written = [
+            path.with_stem(f"{path.stem}-{number:0{digits}}-{file_words(view.title)}")
+            for number, view in enumerate(views, 1)
+        ]
+        for figure, target in zip(figures(), written, strict=True):
+            save_figure(figure, target, output.dpi)
+    whole = pl.concat(tables, how="diagonal_relaxed") if tables else None
+    return written + _save_beside(whole, path)
+
+
+def _save_beside(table: pl.DataFrame | None, path: Path, part: str = "") -> list[Path]:
+    if table is None:
+        return []
+    # Plain FILE.tsv might be a table of the user's own.
+    target = path.with_name(f"{path.stem}{part}.numbers.tsv")
+    save_numbers(table, target)
+    return [target]

@@ -95,7 +95,7 @@ def _distances(mark: Mark, panel: Panel, x: float, y: float) -> Floats:
             xs, ys = positions(mark, panel)
             # Never quite zero, so that of overlapping points the nearest wins.
             apart = np.hypot(xs - x, ys - y)
-            return np.maximum(apart / 1000, apart - np.divide(mark.size, 2))
+            return np.asarray(np.maximum(apart / 1000, apart - np.divide(mark.size, 2)))
         case Texts():
             xs, ys = positions(mark, panel)
             texts = [mark.text] if isinstance(mark.text, str) else mark.text
@@ -105,7 +105,7 @@ def _distances(mark: Mark, panel: Panel, x: float, y: float) -> Floats:
             down = _outside(y, middle - mark.size / 2, middle + mark.size / 2)
             return np.hypot(_outside(x, left, left + widths), down)
         case Image():
-            rows = np.linspace(*panel.page_y([mark.y0, mark.y1]), len(mark.pixels) + 1)
+            rows = panel.page_y(np.linspace(mark.y0, mark.y1, len(mark.pixels) + 1))
             across = _outside(x, panel.page_x(mark.x0), panel.page_x(mark.x1))
             return np.hypot(across, _outside(y, rows[:-1], rows[1:]))
 

@@ -23,7 +23,7 @@ def bars(
     across = np.subtract(at, width / 2), np.add(at, width / 2)
     along = base, np.add(base, values)
     x, y = (along, across) if horizontal else (across, along)
-    return Rects(*x, *y, fill, **picking)
+    return Rects(x[0], x[1], y[0], y[1], fill, **picking)
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str, opacity: float = 0.2) -> Mark:

@@ -24,6 +24,7 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
+from PIL import Image as Picture
 
 from chromview.figures.colors import channels
 from chromview.figures.description import Box, Figure, Panel
@@ -267,11 +268,12 @@ class _Pen:
                 return
             # Only the pixels on the page: a deep zoom can make one cell far larger than that.
             (left, bottom), (right, top) = corners.round().clip(0, (self._width, self._height))
-            across = (np.arange(left, right) + 0.5 - corners[0, 0]) / np.ptp(corners[:, 0])
-            down = (corners[1, 1] - np.arange(bottom, top) - 0.5) / np.ptp(corners[:, 1])
-            rows, columns = (
-                (share * count).astype(int).clip(0, count - 1)
-                for share, count in zip((down, across), pixels.shape, strict=False)
-            )
-            if len(rows) and len(columns):
-                self._renderer.draw_image(context, left, bottom, pixels[np.ix_(rows, columns)])
+            if right > left and top > bottom:
+                shares = (np.array([(left, bottom), (right, top)]) - corners[0]) / np.ptp(
+                    corners, 0
+                )
+                part = (shares.clip(0, 1) * pixels.shape[1::-1]).ravel()
+                upwards = Picture.fromarray(pixels[::-1].copy())
+                size = int(right - left), int(top - bottom)
+                scaled = upwards.resize(size, Picture.Resampling.BOX, tuple(part))
+                self._renderer.draw_image(context, left, bottom, np.array(scaled))

@@ -302,8 +302,8 @@ def _image(mark: Image, panel: Panel) -> Iterator[Shape]:
     box, pixels = panel.box, mark.pixels
     if not pixels.size:
         return
-    x = np.linspace(*panel.page_x([mark.x0, mark.x1]), pixels.shape[1] + 1)
-    y = np.linspace(*panel.page_y([mark.y0, mark.y1]), pixels.shape[0] + 1)
+    x = panel.page_x(np.linspace(mark.x0, mark.x1, pixels.shape[1] + 1))
+    y = panel.page_y(np.linspace(mark.y0, mark.y1, pixels.shape[0] + 1))
     if x[0] > x[-1]:
         x, pixels = x[::-1], pixels[:, ::-1]
     if y[0] > y[-1]:

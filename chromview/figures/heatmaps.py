@@ -1,0 +1,122 @@
+"""Heatmaps of signal around regions: a row of charts per mark, and a column per time point."""
+
+import numpy as np
+
+from chromview.figures.axes import Axis, number
+from chromview.figures.charts import Chart, chart_grid
+from chromview.figures.colors import Color, ColorMap, Rgba, rgba
+from chromview.figures.description import Figure, Image, Lines, Mark, Page, Rects, Texts
+from chromview.figures.legends import ColorBar, Key
+from chromview.figures.theme import Theme
+from chromview.results.stack_rows import DYNAMICS
+from chromview.results.stacks import COLUMNS, Group, Layer, Stack
+from chromview_core.arrays import Bools, Floats
+
+_MOST_PIXEL_ROWS = 600
+_MOST_ACROSS = 8
+_STRIP = 0.12  # The width of the strip of groups, in flanks.
+
+
+def group_color(theme: Theme, stack: Stack, group: Group) -> Color:
+    if stack.order == "dynamic" and group.rank:
+        return theme.dynamics[DYNAMICS[group.rank - 1]]
+    return (
+        theme.cluster(0 if group.rank == stack.noise else group.rank) if group.rank else theme.grid
+    )
+
+
+def layer_colors(theme: Theme, stack: Stack, layer: Layer) -> ColorMap:
+    return theme.ramp(
+        theme.assay(layer.assay, list(dict.fromkeys(it.assay for it in stack.layers)))
+    )
+
+
+def origin(stack: Stack) -> str:
+    return "TSS" if stack.centre == "tss" else "centre"
+
+
+def boundary_mask(edges: Floats, flank: int, columns: int) -> Bools:
+    """For `edges` of shape (..., 2), the cells of shape (..., columns) that hold a boundary."""
+    cells = np.floor((edges + flank) * (columns / (2 * flank)))
+    places = np.arange(columns, dtype=np.float32)
+    return np.asarray((cells[..., :1] == places) | (cells[..., 1:] == places))
+
+
+def heatmap_figure(page: Page, stack: Stack, boundaries: bool = True) -> Figure:
+    theme, count = page.theme, len(stack.times)
+    across = -(-count // -(-count // _MOST_ACROSS))
+    charts: list[Chart | None] = []
+    for layer in stack.layers:
+        charts += [_chart(page, stack, layer, t, t % across == 0, boundaries) for t in range(count)]
+        charts += [None] * (-count % across)
+    legend: list[Key | ColorBar] = [
+        ColorBar(f"{it.assay} ({it.unit})".strip(), layer_colors(theme, stack, it), *it.limits)
+        for it in {layer.assay: layer for layer in stack.layers}.values()
+    ]
+    if boundaries and any(layer.edges is not None for layer in stack.layers):
+        legend.append(Key("called boundary", theme.text, "point"))
+    note = f"{stack.caption}."
+    if stack.order == "dynamic":
+        note += " A peak is grouped by its largest change in width, and then by when that happens."
+    if stack.centre == "tss":
+        note += " Genes run to the right."
+    grouped = _is_grouped(stack)
+    height = max(9.0, 34 / (len(charts) // across) ** 0.6, 1.4 * len(stack.groups))
+    return chart_grid(
+        page,
+        charts,
+        widths=[1 + grouped * _STRIP / 2, *[1.0] * (across - 1)],
+        legend=legend,
+        share_x=True,
+        note=note,
+        plot_height=height * page.font_size,
+    )
+
+
+def _is_grouped(stack: Stack) -> bool:
+    return any(group.label for group in stack.groups)
+
+
+def _chart(
+    page: Page, stack: Stack, layer: Layer, time: int, leads: bool, boundaries: bool
+) -> Chart:
+    theme, flank, count, groups = page.theme, stack.flank, len(stack.rows), stack.groups
+    marks: list[Mark]
+    if layer.measured[time]:
+        pixels = _pixels(theme, stack, layer, time, boundaries)
+        cuts = np.array([group.first for group in groups[1:]], float)[:, None]
+        marks = [
+            Image(pixels, -flank, flank, 0, count),
+            Lines([-flank, flank], cuts, theme.axis, page.hairline / 2),
+        ]
+    else:
+        marks = [Texts(0, count / 2, "no data", theme.muted, page.font_size, "center")]
+    marks.append(Rects(-flank, flank, 0, count, stroke=theme.axis, width=page.hairline))
+    left, y = float(-flank), Axis(layer.label if leads else "", (count, 0), ticks=(), line=False)
+    if leads and _is_grouped(stack):
+        left = -flank * (1 + _STRIP)
+        ends = [group.first for group in groups], [group.last for group in groups]
+        colors = [group_color(theme, stack, group) for group in groups]
+        marks.append(Rects(left, -flank * (1 + _STRIP / 5), *ends, colors))
+        labels = {(group.first + group.last) / 2: group.label for group in groups}
+        y = Axis(y.label, (count, 0), ticks=list(labels), format=labels.__getitem__, line=False)
+    x = Axis(
+        f"kb from {origin(stack)}",
+        (left, flank),
+        ticks=(-flank, 0, flank),
+        format=lambda offset: number(offset / 1000),
+        line=False,
+    )
+    return Chart(marks, x, y, stack.times[time])
+
+
+def _pixels(theme: Theme, stack: Stack, layer: Layer, time: int, boundaries: bool) -> Rgba:
+    """Neighbouring rows are averaged down to what print can show; their boundaries are sampled."""
+    count = len(stack.rows)
+    cuts = np.linspace(0, count, min(count, _MOST_PIXEL_ROWS) + 1).round().astype(int)
+    means = np.add.reduceat(layer.values[time], cuts[:-1]) / np.diff(cuts)[:, None]
+    pixels = layer_colors(theme, stack, layer)(means, *layer.limits)
+    if boundaries and layer.edges is not None:
+        edges = layer.edges[time, (cuts[:-1] + cuts[1:]) // 2]
+        pixels[boundary_mask(edges, stack.flank, COLUMNS)] = rgba(theme.text)[0]
+    return pixels

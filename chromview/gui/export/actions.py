@@ -1,0 +1,97 @@
+"""The menu items that export. Their dialogs are imported when first opened."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from qtpy.QtGui import QAction, QKeySequence
+from qtpy.QtWidgets import QWidget
+
+from chromview.figures.exportable import Exportable
+from chromview.gui.prompts import present
+from chromview.gui.session import Session
+from chromview.gui.style import icon
+
+if TYPE_CHECKING:
+    from chromview.gui.export.composer import ComposeDialog
+
+Views = Callable[[], Sequence[Exportable]]
+
+
+def export_actions(session: Session, parent: QWidget, exportables: Views) -> list[QAction]:
+    """`exportables` gives the window's views as they are now, the one in front first."""
+    exports = _Exports(session, parent, exportables)
+    entries = (
+        ("export", "Export figure…", "Ctrl+E", exports.single, "Save a view as PDF, SVG or PNG"),
+        (
+            "compose",
+            "Compose a figure…",
+            "",
+            exports.compose,
+            "Put views together as lettered panels",
+        ),
+        ("layers", "Export many loci…", "", exports.batch, "Draw each locus of a set or BED file"),
+        (
+            "tracks",
+            "Export tracks for IGV…",
+            "",
+            exports.tracks,
+            "Save bigWig, BED and BEDPE files",
+        ),
+    )
+    actions = []
+    for picture, text, keys, open_dialog, tip in entries:
+        action = QAction(icon(picture), text, parent)
+        action.setShortcut(QKeySequence(keys))
+        action.setToolTip(tip)
+        action.setStatusTip(tip)
+        action.triggered.connect(lambda _=False, open_dialog=open_dialog: open_dialog())
+        actions.append(action)
+
+    def refresh() -> None:
+        study = session.study
+        for index, action in enumerate(actions):
+            action.setEnabled(study is not None and (index < 2 or study.project.genome is not None))
+
+    session.study_changed.connect(refresh)
+    refresh()
+    return actions
+
+
+class _Exports:
+    def __init__(self, session: Session, parent: QWidget, exportables: Views) -> None:
+        self._session, self._parent, self._exportables = session, parent, exportables
+        self._composer: ComposeDialog | None = None
+
+    def views(self) -> list[Exportable]:
+        """The window's, and those that otherwise need napari."""
+        from chromview.workflows.panels import contact_view, heatmap_views
+
+        views, study, locus = list(self._exportables()), self._session.study, self._session.locus
+        if study:
+            views += heatmap_views(study)
+        if study and locus and study.project.design.select("contacts"):
+            views.append(contact_view(study, locus))
+        return views
+
+    def single(self) -> None:
+        from chromview.gui.export.single import ExportDialog
+
+        present(ExportDialog(self._session, self._parent, self.views()))
+
+    def compose(self) -> None:
+        """It is kept, and is not modal, so that panels can be collected from place to place."""
+        from chromview.gui.export.composer import ComposeDialog
+
+        self._composer = self._composer or ComposeDialog(self._session, self._parent, self.views)
+        self._composer.show()
+        self._composer.raise_()
+
+    def batch(self) -> None:
+        from chromview.gui.export.batch import BatchDialog
+
+        present(BatchDialog(self._session, self._parent))
+
+    def tracks(self) -> None:
+        from chromview.gui.export.tracks import TracksDialog
+
+        present(TracksDialog(self._session, self._parent))

@@ -1,0 +1,235 @@
+"""What the figure dialogs share: settings beside a live preview, and saving in the background."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from qtpy.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from qtpy.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
+from qtpy.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from chromview.figures.description import POINTS_PER_MM, Figure, Page
+from chromview.figures.export import Output, file_words, format_of
+from chromview.figures.exportable import Exportable
+from chromview.gui.export.settings import PageSettings
+from chromview.gui.jobs import Job
+from chromview.gui.painting import load_fonts, render
+from chromview.gui.prompts import ask_target
+from chromview.gui.session import Session
+from chromview.gui.style import label, primary
+from chromview_core.errors import explain
+from chromview_core.runtime import Progress, Runtime
+
+Save = Callable[[Path, Output, Runtime], list[Path]]
+
+_MARGIN = 14
+_LARGEST_ZOOM = 2.5
+_TYPING_MS = 120
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A snapshot of what a dialog would preview and save."""
+
+    preview: Exportable
+    save: Save
+
+
+class Preview(QWidget):
+    resized = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.image: QImage | None = None
+        self.message = ""
+        self.setMinimumSize(360, 300)
+
+    def show_outcome(self, image: QImage | None, message: str = "") -> None:
+        self.image, self.message = image, message
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.Mid))
+            if self.image is None:
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.message)
+                return
+            sheet = QRectF(QPointF(), self.image.deviceIndependentSize())
+            sheet.moveCenter(QRectF(self.rect()).center())
+            painter.drawImage(sheet.topLeft().toPoint(), self.image)
+
+
+class FigureDialog(QDialog):
+    previewed = Signal()
+    saved = Signal(object)  # The paths written.
+
+    def __init__(self, session: Session, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        load_fonts()
+        self.setWindowTitle(title)
+        self.session = session
+        self.figure: Figure | None = None
+        self._drawing: Job | None = None
+        self._saving: Job | None = None
+        self._stale = False
+        self._timer = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._timer.timeout.connect(self._draw)
+
+        self.settings, self.preview = PageSettings(session.recall("export", {})), Preview()
+        self.status, self.problem = label(role="muted", wrap=True), label(role="error", wrap=True)
+        self.problem.hide()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.save_button = primary(
+            buttons.addButton("Save…", QDialogButtonBox.ButtonRole.ActionRole)
+        )
+        self.save_button.setEnabled(False)
+        self.save_button.setDefault(True)
+        self.save_button.clicked.connect(self._ask_where)
+        buttons.rejected.connect(self.reject)
+
+        side = QWidget()
+        side.setFixedWidth(290)
+        self.choices = QVBoxLayout()  # For what each dialog draws.
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(10)
+        column.addLayout(self.choices)
+        column.addWidget(self.settings)
+        column.addStretch()
+        for widget in (self.problem, self.status, buttons):
+            column.addWidget(widget)
+        layout = QHBoxLayout(self)
+        layout.setSpacing(14)
+        layout.addWidget(self.preview, 1)
+        layout.addWidget(side)
+        self.resize(QSize(1180, 700).boundedTo(self.screen().availableSize() * 0.92))
+        self.settings.changed.connect(self.refresh)
+        self.preview.resized.connect(self.refresh)
+
+    def plan(self) -> Plan | str:
+        """What is chosen now, or else what the user has yet to choose."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        self._stale = True
+        self._timer.start()
+
+    def done(self, result: int) -> None:
+        self._timer.stop()
+        self._stale = False
+        for job in (self._drawing, self._saving):
+            if job:
+                job.abandon()
+        super().done(result)
+
+    def _draw(self) -> None:
+        """One drawing at a time; the latest request waits its turn."""
+        if not self._stale or self._drawing:
+            return
+        self._stale = False
+        plan = self.plan()
+        if isinstance(plan, str):
+            self._show_nothing(plan)
+            return
+        page, size, ratio = (
+            self.settings.output().page,
+            self.preview.size(),
+            self.devicePixelRatioF(),
+        )
+
+        def work(_: Runtime) -> tuple[Figure, QImage]:
+            return _preview(plan.preview, page, size, ratio)
+
+        self.status.setText("Drawing…")
+        jobs = self.session.jobs
+        self._drawing = jobs.start(
+            "Drawing the preview", work, self._show, self._failed, quiet=True
+        )
+        self._drawing.finished.connect(self._drawn)
+
+    def _drawn(self) -> None:
+        self._drawing = None
+        self._draw()
+
+    def _show(self, drawn: tuple[Figure, QImage]) -> None:
+        figure, output = drawn[0], self.settings.output()
+        self.figure = figure
+        self.preview.show_outcome(drawn[1])
+        self.settings.show_height(figure.height)
+        text = f"{figure.width / POINTS_PER_MM:.1f} × {figure.height / POINTS_PER_MM:.1f} mm"
+        if self.settings.format.currentText() == "PNG":
+            width, height = (
+                round(side / 72 * output.dpi) for side in (figure.width, figure.height)
+            )
+            text += f", {width:,} × {height:,} pixels"
+        self.status.setText(text)
+        self.save_button.setEnabled(self._saving is None)
+        self.previewed.emit()
+
+    def _show_nothing(self, why: str) -> None:
+        self.figure = None
+        self.preview.show_outcome(None, why[:1].upper() + why[1:])
+        self.status.clear()
+        self.save_button.setEnabled(False)
+        self.previewed.emit()
+
+    def _failed(self, error: BaseException) -> None:
+        self._show_nothing(explain(error) or "")
+        if explain(error) is None:
+            self.session.jobs.failed.emit("Drawing the preview", error)
+
+    def _ask_where(self) -> None:
+        plan, output = self.plan(), self.settings.output()
+        if isinstance(plan, Plan):
+            name = f"{file_words(plan.preview.title)}.{self.settings.format.currentText().lower()}"
+            ask_target(self, self.windowTitle(), name, lambda path: self._save(plan, output, path))
+
+    def _save(self, plan: Plan, output: Output, path: Path) -> None:
+        def work(runtime: Runtime) -> list[Path]:
+            format_of(path)
+            return plan.save(path, output, runtime)
+
+        self.session.remember("export", self.settings.state())
+        self.problem.hide()
+        self.save_button.setEnabled(False)
+        self._saving = self.session.jobs.start(
+            "Saving the figure", work, self._saved, self._unsaved
+        )
+        self._saving.progressed.connect(self._progressed)
+        self._saving.finished.connect(self._saving_ended)
+
+    def _progressed(self, progress: Progress) -> None:
+        share = "" if progress.fraction is None else f" {progress.fraction:.0%}"
+        self.status.setText(f"{progress.stage}…{share}")
+
+    def _saving_ended(self) -> None:
+        self._saving = None
+        self.save_button.setEnabled(self.figure is not None)
+
+    def _saved(self, paths: list[Path]) -> None:
+        others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        self.session.message.emit(f"Saved {paths[0]}{others}")
+        self.saved.emit(paths)
+        self.accept()
+
+    def _unsaved(self, error: BaseException) -> None:
+        """The dialog stays open with its settings, so that the user can try again."""
+        self.status.clear()
+        self.problem.setText(explain(error) or "")
+        self.problem.show()
+        if explain(error) is None:
+            self.session.jobs.failed.emit("Saving the figure", error)
+
+
+def _preview(view: Exportable, page: Page, size: QSize, ratio: float) -> tuple[Figure, QImage]:
+    figure = view.build(page)
+    across, down = size.width() - 2 * _MARGIN, size.height() - 2 * _MARGIN
+    zoom = min(across / figure.width, down / figure.height, _LARGEST_ZOOM)
+    # Drawn larger and then shrunk, thin lines and bars weigh what they will in print.
+    large = render(figure, ratio, 2 * zoom)
+    smooth = Qt.TransformationMode.SmoothTransformation
+    return figure, large.scaledToWidth(max(1, large.width() // 2), smooth)

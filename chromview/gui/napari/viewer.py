@@ -1,0 +1,228 @@
+"""A napari viewer that follows the session, and the panel of controls docked in it."""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
+
+import napari
+import numpy as np
+from napari.utils import Colormap
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QComboBox, QFormLayout, QPushButton, QVBoxLayout, QWidget
+
+from chromview.figures.colors import Color, ColorMap
+from chromview.figures.exportable import Exportable
+from chromview.figures.theme import THEMES, Theme
+from chromview.gui.export.single import ExportDialog
+from chromview.gui.jobs import Job
+from chromview.gui.prompts import present
+from chromview.gui.session import Session
+from chromview.gui.style import label
+from chromview.results.study import Study
+from chromview_core.errors import explain
+from chromview_core.runtime import Runtime
+
+Caption = tuple[float, float, str]  # Down, across, and the text.
+
+_CLICK_SLACK = 4  # Pixels that the pointer may move between press and release.
+_TEXT_SIZE = 9
+_OURS = "chromview"  # In the metadata of our layers; those that the user adds are left alone.
+
+
+def colormap(colors: ColorMap) -> Any:
+    return Colormap(colors.table / 255, name=f"chromview {zlib.crc32(colors.table.tobytes()):08x}")
+
+
+class StackViewer(QWidget):
+    """napari owns this panel, so closing its window ends everything that the panel listens to.
+
+    napari gets indices of rows and bins only: its float32 cannot hold a genomic position.
+    """
+
+    def __init__(self, session: Session, title: str, hint: str) -> None:
+        super().__init__()
+        self.session = session
+        self.times: tuple[str, ...] = ()
+        self.exportable: Exportable | None = None
+        self._job: Job | None = None
+        self._title = title
+        self._drawn: list[str] = []
+        self._redrawing = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._start)
+
+        self.form = QFormLayout()
+        self.caption, self.readout = label(wrap=True), label(hint, wrap=True)
+        self.export_button = QPushButton("Export figure…")
+        self.export_button.clicked.connect(self._export)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(10)
+        layout.addLayout(self.form)
+        for widget in (self.export_button, self.caption, self.readout):
+            layout.addWidget(widget)
+        layout.addStretch()
+        self.setFixedWidth(270)
+
+        self.napari = napari.Viewer(title=f"{title} - chromview", show=False)
+        self.napari.dims.events.current_step.connect(self._slid)
+        self.napari.mouse_drag_callbacks.append(self._dragged)
+        self.napari.mouse_move_callbacks.append(self._moved)
+        session.selection_changed.connect(self._follow_time)
+        session.theme_changed.connect(self.redraw)
+        self._set_theme()
+        self.raise_viewer()
+        self.window().destroyed.connect(self.deleteLater)
+        screen = self.screen().availableGeometry()
+        self.napari.window.resize(min(1500, screen.width()), min(860, screen.height() - 40))
+
+    def plan(self, study: Study) -> Callable[[Runtime], Callable[[], None]]:
+        """Work for a background thread, whose result is then called in the window's."""
+        raise NotImplementedError
+
+    def add_layers(self, theme: Theme) -> None:
+        raise NotImplementedError
+
+    def describe(self, time: int, down: float, across: float) -> str | None:
+        """What is at this place of the canvas, if anything."""
+        raise NotImplementedError
+
+    def activate(self, time: int, down: float, across: float) -> None:
+        raise NotImplementedError
+
+    def add_choice(self, name: str) -> QComboBox:
+        box = QComboBox()
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.activated.connect(lambda _: self.rebuild())
+        self.form.addRow(name, box)
+        return box
+
+    def rebuild(self, delay_ms: int = 0) -> None:
+        self._timer.start(delay_ms)
+
+    def redraw(self) -> None:
+        viewer = self.napari
+        self._drawn.clear()
+        self._redrawing = True
+        try:
+            self._set_theme()
+            if self.exportable:
+                self.add_layers(THEMES[self.session.theme])
+            for layer in [it for it in viewer.layers if it.metadata.get(_OURS)]:
+                if layer.name not in self._drawn:
+                    viewer.layers.remove(layer)
+            for place, name in enumerate(self._drawn):
+                viewer.layers.move(viewer.layers.index(name), place)
+            if self.exportable:
+                viewer.layers.selection.active = viewer.layers[0]
+                viewer.dims.axis_labels = ("time", "down", "across")
+                viewer.fit_to_view(margin=0.03)
+        finally:
+            self._redrawing = False
+        self._follow_time()
+        self.export_button.setEnabled(self.exportable is not None)
+
+    def put(self, kind: Literal["image", "points"], name: str, data: Any, **looks: Any) -> None:
+        """Add a layer, or refill the one of this name: that is several times quicker."""
+        viewer = self.napari
+        self._drawn.append(name)
+        if name not in viewer.layers:
+            add = viewer.add_points if kind == "points" else viewer.add_image
+            layer = add(data, name=name, metadata={_OURS: True}, **looks)
+        else:
+            layer = viewer.layers[name]
+            layer.data = data
+            for setting, value in looks.items():
+                setattr(layer, setting, value)
+        if kind == "points":
+            layer.editable = False
+
+    def put_captions(self, captions: Sequence[Sequence[Caption]], color: Color) -> None:
+        """A layer of text, with a list of captions for each time point."""
+        rows = [(time, *caption) for time, own in enumerate(captions) for caption in own]
+        self.put(
+            "points",
+            "Labels",
+            np.array([row[:3] for row in rows], float),
+            features={"text": [row[3] for row in rows]},
+            text={"string": "{text}", "color": color, "size": _TEXT_SIZE, "anchor": "center"},
+            size=0,
+            face_color="transparent",
+            border_color="transparent",
+        )
+
+    def raise_viewer(self) -> None:
+        if self.parent() is None:  # Not docked yet, or the user has closed the panel.
+            self.napari.window.add_dock_widget(self, name=self._title, add_vertical_stretch=False)
+        self.napari.show()
+        self.napari.window.activate()
+
+    def close_viewer(self) -> None:
+        self._redrawing = True
+        self._timer.stop()
+        if self._job:
+            self._job.abandon()
+        self.napari.close()
+
+    def _set_theme(self) -> None:
+        if self.napari.theme != self.session.theme:
+            self.napari.theme = self.session.theme
+        self.napari.canvas.background_color_override = THEMES[self.session.theme].background
+
+    def _start(self) -> None:
+        if self._job:
+            self._job.abandon()
+        if self.session.study is None:
+            self._empty("No project is open.")
+            return
+        self.caption.setText("Reading…")
+        work = self.plan(self.session.study)
+        title = "Building the stack"
+        self._job = self.session.jobs.start(title, work, self._show, self._failed, quiet=True)
+        self.destroyed.connect(self._job.abandon)
+
+    def _show(self, adopt: Callable[[], None]) -> None:
+        adopt()
+        self.redraw()
+
+    def _failed(self, error: BaseException) -> None:
+        message = getattr(error, "cause", None) or explain(error)
+        self._empty(f"Nothing to show: {message}." if message else "")
+        if message is None:
+            self.session.jobs.failed.emit("Building the stack", error)
+
+    def _empty(self, why: str) -> None:
+        self.times, self.exportable = (), None
+        self.caption.setText(why)
+        self.redraw()
+
+    def _time(self) -> int | None:
+        dims = self.napari.dims
+        usable = self.times and dims.ndim == 3 and not self._redrawing
+        return min(max(0, round(dims.point[0])), len(self.times) - 1) if usable else None
+
+    def _slid(self) -> None:
+        if (time := self._time()) is not None:
+            self.session.select(time=self.times[time])
+
+    def _follow_time(self) -> None:
+        time = self.session.selection.time
+        if time in self.times and self._time() is not None:
+            self.napari.dims.set_point(0, self.times.index(time))
+
+    def _moved(self, _: Any, event: Any) -> None:
+        time = self._time()
+        if time is not None and (text := self.describe(time, *event.position[-2:])):
+            self.readout.setText(text)
+
+    def _dragged(self, _: Any, event: Any) -> Iterator[None]:
+        pressed, place, button = np.array(event.pos), event.position[-2:], event.button
+        yield
+        while event.type == "mouse_move":
+            yield
+        time = self._time()
+        if button == 1 and time is not None and abs(event.pos - pressed).sum() <= _CLICK_SLACK:
+            self.activate(time, *place)
+
+    def _export(self) -> None:
+        if self.exportable:
+            present(ExportDialog(self.session, self, [self.exportable]))

@@ -1,0 +1,88 @@
+"""Every figure that has a name: those of clusters, of analyses, and the heatmaps."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from typing import get_args
+
+from chromview.figures.clusters import PANELS
+from chromview.figures.contact_maps import contact_figure
+from chromview.figures.exportable import Exportable
+from chromview.figures.heatmaps import heatmap_figure
+from chromview.results.contact_stacks import ContactStack, build_contact_stack
+from chromview.results.search import find_locus
+from chromview.results.stack_rows import Centre, Order, StackOptions, orders
+from chromview.results.stacks import Stack, build_stack
+from chromview.results.study import Study
+from chromview_core.errors import InputError
+from chromview_core.genome import Locus
+from chromview_core.runtime import Runtime
+
+_HEATMAPS = {
+    "-".join(filter(None, ("heatmap", order, suffix))): StackOptions(order, centre)
+    for centre, suffix in zip(get_args(Centre), ("", "tss"), strict=True)
+    for order in (None, *get_args(Order))
+}
+
+
+def panel_names() -> list[str]:
+    from chromview.workflows.analyses import ANALYSES
+
+    return [*PANELS, *_HEATMAPS, "contacts", *ANALYSES]
+
+
+def panel_view(study: Study, name: str, runtime: Runtime | None = None) -> Exportable:
+    """The panel `NAME` or `NAME:SUBJECT`. Its data are read once, when it is first drawn.
+
+    The subject of a heatmap is a named set, that of `contacts` a locus, and that of an analysis
+    one of its assays or clusterings.
+    """
+    kind, _, subject = name.partition(":")
+    if kind in PANELS:
+        if subject:
+            raise InputError(f"the panel {kind} takes nothing after a colon")
+        return Exportable(kind.replace("-", " ").capitalize(), partial(PANELS[kind], study))
+    if kind in _HEATMAPS:
+        return _heatmap_view(study, replace(_HEATMAPS[kind], set_name=subject), runtime)
+    if kind == "contacts":
+        if not subject:
+            raise InputError(
+                "say where to draw the contacts, as contacts:GENE or contacts:POSITION"
+            )
+        return contact_view(study, find_locus(study, subject), runtime)
+    from chromview.workflows.analyses import ANALYSES
+
+    if kind not in ANALYSES:
+        raise InputError(f"there is no panel {kind}; the panels are: {', '.join(panel_names())}")
+    finding = cache(lambda: ANALYSES[kind].run(study, subject or None, runtime))
+    return Exportable(ANALYSES[kind].title, lambda page: finding().draw(page))
+
+
+def stack_view(title: str, stack: Callable[[], Stack]) -> Exportable:
+    return Exportable(title, lambda page: heatmap_figure(page, stack()), lambda: stack().table())
+
+
+def contact_stack_view(stack: Callable[[], ContactStack]) -> Exportable:
+    return Exportable(
+        "Hi-C over time", lambda page: contact_figure(page, stack()), lambda: stack().table()
+    )
+
+
+def contact_view(study: Study, locus: Locus, runtime: Runtime | None = None) -> Exportable:
+    return contact_stack_view(cache(lambda: build_contact_stack(study, locus, None, runtime)))
+
+
+def heatmap_views(study: Study) -> list[Exportable]:
+    """Those that the study allows."""
+    if not study.project.design.libraries().times:
+        return []
+    options = [StackOptions(order) for order in orders(study)]
+    if study.genes is not None:
+        options.append(StackOptions(orders(study)[0], "tss"))
+    return [_heatmap_view(study, option, None) for option in options]
+
+
+def _heatmap_view(study: Study, options: StackOptions, runtime: Runtime | None) -> Exportable:
+    place = " at TSSs" if options.centre == "tss" else ""
+    title = f"Heatmaps{place} by {options.order or orders(study)[0]}"
+    return stack_view(title, cache(lambda: build_stack(study, options, runtime)))
