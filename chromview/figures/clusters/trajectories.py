@@ -27,6 +27,7 @@ from chromview.figures.description import (
 )
 from chromview.figures.legends import Key
 from chromview.results.clusters import Clustering, Clusters
+from chromview.results.wording import counted
 from chromview_core.arrays import Floats, Ints
 from chromview_core.errors import InputError
 
@@ -69,7 +70,7 @@ def trajectories_figure(
         columns,
         title=f"Trajectories of {describe(clustering)}, K = {clustering.k}" if headed else "",
         note=explanation(clusters) if headed else "",
-        legend=mark_legend(page, clusters),
+        legend=mark_legend(page, clusters, headed),
         plot_height=(7.5 if headed else 5.2) * page.font_size,
         share_x=True,
         share_y=True,
@@ -89,8 +90,10 @@ def cluster_chart(
     """One cluster's chart, with a pair's two sides next to each other."""
     found = profiles(clusters, clustering, split, group)
     size = int(found.sizes[number - 1])
-    unit = ("pair" if clustering.is_paired else clustering.sides[0]) + "s" * (size != 1)
-    subtitle = f"{size:,} {group} {unit}" if split else f"{size:,} {unit}"
+    unit = "pair" if clustering.is_paired else clustering.sides[0]
+    subtitle = counted(size, f"{group} {unit}".strip())
+    if len(clusters.conditions) > 1 and split != "condition":
+        subtitle += " × condition"  # Each counts once in every condition.
     sides, mean = side_names(clustering), found.mean[number - 1]
     chart = _chart(page, clusters, sides, mean, found.deviation[number - 1], not compact)
     marks = list(chart.marks) if size else []
@@ -124,7 +127,7 @@ def member_figure(
         charts,
         1,
         title=title,
-        legend=mark_legend(page, clusters),
+        legend=mark_legend(page, clusters, bool(title)),
         plot_height=(10 if title else 6.5) * page.font_size,
         share_x=True,
         table=table.with_columns(
@@ -152,9 +155,11 @@ def time_axis_figure(
     return Figure(page.width, depth, [Panel("Time", whole, marks)], page.theme.background)
 
 
-def mark_legend(page: Page, clusters: Clusters) -> list[Key]:
+def mark_legend(page: Page, clusters: Clusters, branches: bool = True) -> list[Key]:
     keys = [Key(mark, page.theme.assay(mark, clusters.marks), "line") for mark in clusters.marks]
-    return keys if clusters.lineage.is_chain else [*keys, Key("Branch", page.theme.muted, "dashed")]
+    if branches and not clusters.lineage.is_chain:
+        keys.append(Key("Branch", page.theme.muted, "dashed"))
+    return keys
 
 
 def describe(clustering: Clustering) -> str:
@@ -248,7 +253,7 @@ def _time_axis(times: Sequence[str], sides: Sequence[str]) -> Axis:
 
 
 def _middles(times: Sequence[str]) -> Floats:
-    return np.array([0, len(times) + 1]) + (len(times) - 1) / 2
+    return np.array([len(times) - 1, 3 * len(times) + 1], float) / 2
 
 
 def _caption(

@@ -1,5 +1,7 @@
 """The options of a TimelessFlex run."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from qtpy.QtWidgets import (
 )
 
 from chromview.gui.clusters.lineage_editor import LineageEditor
+from chromview.gui.jobs import Job
 from chromview.gui.prompts import ask_file
 from chromview.gui.session import Session
 from chromview.gui.style import label, literal, plain, primary, tool_button
@@ -30,8 +33,8 @@ from chromview.workflows.timeless.sites import SiteFiles
 from chromview_core import limits
 from chromview_core.assays import is_control
 from chromview_core.design import Design
-from chromview_core.errors import InputError
-from chromview_core.lineage import Lineage
+from chromview_core.errors import InputError, explain
+from chromview_core.lineage import Lineage, order_times
 from chromview_core.runtime import Runtime
 from chromview_core.timeless.options import Options
 
@@ -42,6 +45,7 @@ _NORMALIZATIONS = {
     "None": "none",
 }
 _MARKS_IN_A_ROW = 4
+_LARGEST_NUMBER = 2**31 - 1  # That a spin box holds.
 
 
 class _FileField(QWidget):
@@ -67,6 +71,7 @@ class TimelessDialog(QDialog):
         self._session = session
         self._project = session.study.project if session.study else None
         self._design = self._project.design if self._project else Design()
+        self._reading: Job | None = None
         self.setWindowTitle("Cluster trajectories (TimelessFlex)")
         self.editor = LineageEditor(session)
         self.lineage = QLineEdit(placeholderText="A>B>C,B>D")
@@ -89,6 +94,10 @@ class TimelessDialog(QDialog):
         self.setMinimumWidth(580)
 
         self.lineage.setText(self._first_lineage())
+        if self._project and (run := self._project.latest("timeless")):
+            self._start_from(run.parameters)
+        self.table.text.textChanged.connect(self._read_table_times)
+        self._read_table_times()
         self.editor.edited.connect(lambda lineage: self.lineage.setText(str(lineage)))
         for text in (self.lineage, self.regions.text, self.pairs.text, self.table.text):
             text.textChanged.connect(self._check)
@@ -111,7 +120,7 @@ class TimelessDialog(QDialog):
         self.lowest, self.highest = (_number(2, limits.CLUSTERS, k) for k in defaults.clusters)
         self.extend = _number(0, 100_000, defaults.extend)
         self.extend.setSuffix(" bp")
-        self.seed = _number(0, 2**31 - 1, defaults.seed)
+        self.seed = _number(0, _LARGEST_NUMBER, defaults.seed)
         self.normalize = QComboBox()
         for text, value in _NORMALIZATIONS.items():
             self.normalize.addItem(text, value)
@@ -152,6 +161,50 @@ class TimelessDialog(QDialog):
         except InputError:  # The sheet's parents make no tree, so offer a line to start from.
             return ">".join(time for time in self._design.times if time in times)
 
+    def _start_from(self, last: Mapping[str, Any]) -> None:
+        """The last run's options, so that trying a wider range of K changes nothing else."""
+        self.lowest.setValue(last["clusters"][0])
+        self.highest.setValue(last["clusters"][1])
+        self.normalize.setCurrentIndex(max(0, self.normalize.findData(last["normalize"])))
+        for name in ("extend", "seed"):
+            getattr(self, name).setValue(min(last[name], _LARGEST_NUMBER))
+        for name in ("keep_all", "keep_overlapping", "log_scale"):
+            getattr(self, name).setChecked(last[name])
+        for name in ("regions", "pairs", "table"):
+            getattr(self, name).text.setText(last[name] or "")
+        # Once the samples have other time points, their own lineage is the better start.
+        then, now = (set(re.split("[>,]", it)) for it in (last["lineage"], self.lineage.text()))
+        if last["table"] or then == now:
+            self.lineage.setText(last["lineage"])
+
+    def _read_table_times(self) -> None:
+        """Offer a table's time points in a line, unless the lineage is among them already."""
+        path = self.table.path
+        if self._reading:
+            self._reading.abandon()
+        if path is None or not path.is_file():
+            return
+
+        def work(_: Runtime) -> tuple[str, ...]:
+            from chromview_core.io.table import read_table
+
+            return order_times(
+                name.rpartition("_")[2] for name in read_table(path)[0].values.columns
+            )
+
+        def offer(times: tuple[str, ...]) -> None:
+            lineage = self.editor.lineage
+            if not (lineage and {time.rpartition("_")[2] for time in lineage.times} <= set(times)):
+                self.lineage.setText(">".join(times))
+
+        jobs = self._session.jobs
+        self._reading = jobs.start("Reading the table", work, offer, self._show_error, quiet=True)
+
+    def done(self, result: int) -> None:
+        if self._reading:
+            self._reading.abandon()
+        super().done(result)
+
     def _arguments(self) -> dict[str, Any]:
         """Those of `workflows.timeless.timeless`."""
         arguments = {
@@ -179,11 +232,14 @@ class TimelessDialog(QDialog):
             widget.setEnabled(not from_table)
         self.keep_overlapping.setEnabled(not from_table)
         self.log_scale.setEnabled(from_table)
-        problem = ""
         try:
             self._validate(self._arguments())
+            self._show_error(None)
         except InputError as error:
-            problem = str(error)
+            self._show_error(error)
+
+    def _show_error(self, error: BaseException | None) -> None:
+        problem = "" if error is None else explain(error) or repr(error)
         self.problem.setText(problem[:1].upper() + problem[1:])
         self.problem.setVisible(bool(problem))
         self.run.setEnabled(not problem)
@@ -196,7 +252,8 @@ class TimelessDialog(QDialog):
         if self.lowest.value() > self.highest.value():
             raise InputError("the range of K must not end below its start")
         for name in ("table", "regions", "pairs"):
-            if (path := arguments.get(name)) and not path.is_file():
+            path = arguments.get(name)
+            if path and not path.is_file() and path not in self._project.manifest.inputs:
                 raise InputError(f"there is no file {path}")
         if "table" not in arguments:
             if self.marks and not arguments["marks"]:

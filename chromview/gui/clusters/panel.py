@@ -79,7 +79,7 @@ class ClustersPanel(QWidget):
     @property
     def clustering(self) -> Clustering | None:
         """The one shown."""
-        return self._clusters and self._clusters.clusterings[self.which.currentData()]
+        return self._clusters.clusterings[self.which.currentData()] if self._clusters else None
 
     def exportables(self) -> list[Exportable]:
         clusters, clustering = self._clusters, self.clustering
@@ -125,7 +125,8 @@ class ClustersPanel(QWidget):
             box.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
-        self.k = QSpinBox(prefix="K = ", keyboardTracking=False)
+        self.k = QSpinBox(prefix="K = ")
+        self.k.setKeyboardTracking(False)
         self.k.setFixedWidth(self.k.fontMetrics().horizontalAdvance("K = 000") + 30)
         self.k.setAccessibleName("Number of clusters")
         self.which.activated.connect(self._clustering_chosen)
@@ -179,14 +180,17 @@ class ClustersPanel(QWidget):
         clusters, clustering, view = self._clusters, self.clustering, self.view.currentData()
         self.view.clear()
         self.curve.set_builder(
-            clustering and partial(figures.selection_figure, clustering=clustering, headed=False)
+            partial(figures.selection_figure, clustering=clustering, headed=False)
+            if clustering
+            else None
         )
         if clusters and clustering:
             for split in ("", *splits(clusters, clustering)):
                 self.view.addItem(_SPLIT_TITLES[split], split)
             self.view.addItem("Funnel", _FUNNEL)
             self.view.addItem("Lineage", _LINEAGE)
-            self.view.setCurrentIndex(max(0, self.view.findData(view)))
+            wanted = "condition" if view is None else view
+            self.view.setCurrentIndex(max(0, self.view.findData(wanted)))
             self.curve.setVisible(len(clustering.ks) > 1)
             self.k.blockSignals(True)
             self.k.setRange(clustering.ks[0], clustering.ks[-1])

@@ -1,5 +1,7 @@
 from itertools import permutations
 
+import numpy as np
+import polars as pl
 import pytest
 from qtpy.QtTest import QTest
 
@@ -73,3 +75,22 @@ def test_any_drag_gives_a_tree_with_that_edge():
         edges = {(edited.times[a], edited.times[b]) for a, b in edited.edges}
         assert (lineage.times[parent], lineage.times[child]) in edges
         assert len(edges) == 4
+
+
+def test_the_dialog_starts_from_the_last_run(clustered, shown):
+    dialog = shown(TimelessDialog(clustered))
+    assert (dialog.lowest.value(), dialog.highest.value()) == (2, 6)
+
+
+def test_a_table_brings_its_time_points_and_runs(dialog, session, drawn, tmp_path):
+    values = np.random.default_rng(0).normal(5, 1, (60, 3))
+    table = pl.DataFrame(values, schema=["K4_10h", "K4_0h", "K4_2h"])
+    names = pl.Series("name", [f"r{row}" for row in range(60)])
+    table.insert_column(0, names).write_csv(tmp_path / "table.tsv", separator="\t")
+    dialog.table.text.setText(str(tmp_path / "table.tsv"))
+    drawn()
+    assert dialog.lineage.text() == "0h>2h>10h"
+    dialog.highest.setValue(3)
+    click(dialog.run)
+    drawn()
+    assert session.study.clusters.marks == ("K4",)
