@@ -88,8 +88,8 @@ class Contacts:
         """Its records are the pixels with contacts, at one resolution."""
         with self._reading():
             size, pixels = self._file.pixel_count()
-        sizes = ", ".join(f"{size:,}" for size in self.resolutions)
-        notes = f"bins of {sizes} bases", f"the pixels are counted in bins of {size:,}"
+        sizes = ", ".join(map(str, self.resolutions))
+        notes = f"bins of {sizes} bases", f"the pixels are counted in bins of {size}"
         return FileReport("contacts", self.format, pixels, notes=notes[: len(self.resolutions)])
 
     def _in_file(self, locus: Locus) -> Locus | None:
@@ -115,7 +115,9 @@ class _Cooler:
             groups = [file] if "pixels" in file else [g for g in within.values() if "pixels" in g]
             if not groups:
                 raise InputError("this HDF5 file is not a .cool or .mcool matrix", path)
-            if any(not str(group.attrs.get("bin-size")).isdecimal() for group in groups):
+            # A level with one bin per chromosome counts as varying too.
+            groups = [group for group in groups if str(group.attrs.get("bin-size")).isdecimal()]
+            if not groups:
                 raise InputError("its bins vary in size; bin it evenly with `cooler`", path)
             self.resolutions = {int(group.attrs["bin-size"]): group.name for group in groups}
             names, lengths = groups[0]["chroms/name"].asstr()[:], groups[0]["chroms/length"][:]
@@ -164,7 +166,7 @@ def _weights(cooler: Any, balancing: str | None, bins: range) -> Floats:
     weights = np.asarray(stored[bins.start : bins.stop], float)
     # Juicer's vectors divide, and cooler's own multiply.
     if stored.attrs.get("divisive_weights", balancing not in ("weight", "ICE")):
-        return np.divide(1, weights, out=np.zeros(len(bins)), where=weights > 0)
+        np.divide(1, weights, out=weights, where=weights > 0)
     return weights
 
 

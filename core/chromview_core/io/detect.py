@@ -15,6 +15,7 @@ from chromview_core.io.text import open_bytes, read_head
 
 SIZES = "chromosome sizes"
 ORDER_LIST = "ChromTime list"
+BIGBED_MAGIC = (b"\xeb\xf2\x89\x87", b"\x87\x89\xf2\xeb")
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ _MAGIC: dict[bytes, Detected] = {
     b"CRAM": Detected("reads", "CRAM"),
     b"\x26\xfc\x8f\x88": Detected("signal", "bigWig"),
     b"\x88\x8f\xfc\x26": Detected("signal", "bigWig"),
-    b"\xeb\xf2\x89\x87": Detected("peaks", "bigBed"),
-    b"\x87\x89\xf2\xeb": Detected("peaks", "bigBed"),
+    **dict.fromkeys(BIGBED_MAGIC, Detected("peaks", "bigBed")),
     b"\x43\x27\x41\x1a": Detected("sequence", "2bit"),
     b"\x1a\x41\x27\x43": Detected("sequence", "2bit"),
     b"HIC\0": Detected("contacts", "Juicer .hic"),
@@ -64,6 +64,7 @@ _PEAK_WORDS = re.compile(
 _READ_WORDS = re.compile(r"frag|(?<![a-z])reads?(?![a-z])|tagalign|\.bedpe|input|dedup|nodup")
 _GENE_WORDS = re.compile(r"(?<![a-z])genes?(?![a-z])|refseq|refgene|gencode|transcript|tss")
 _SHAPE_RECORDS = 2000
+_LONGEST_READ = 310
 _MOST_PEAKS_BYTES = 30_000_000
 
 
@@ -141,14 +142,19 @@ def _by_columns(layout: Layout, head: Sequence[str]) -> Detected | None:
         return Detected("table", SIZES, "give it as the genome")
     if (columns := dialects.peak_columns(layout)) and dialects.starts_with_places(layout, columns):
         return _intervals(layout, columns)
-    if (table := dialects.expression_columns(layout)).samples:
+    if layout.holds(0, "(?i)chr.{1,30}") and layout.width > 1 and not layout.header:
+        return Detected("peaks", "BED")  # A broken one, whose reader will name the line.
+    if (layout.header or layout.width == 2) and (
+        table := dialects.expression_columns(layout)
+    ).samples:
         return Detected("expression", table.format)
     return _gene_sets(layout, head)
 
 
 def _gene_sets(layout: Layout, head: Sequence[str]) -> Detected | None:
     rows = [split_line(line, layout.separator) for line in head[:40] if is_record(line)]
-    if rows and all(len(row) == 1 and len(row[0]) < 40 for row in rows[1:] or rows):
+    first = layout.row_names
+    if rows and all(len(row) == first + 1 and len(row[first]) < 40 for row in rows[1:] or rows):
         return Detected("genesets", "gene list")
     is_ragged = len({len(row) for row in rows}) > 1 and all(len(row) > 2 for row in rows)
     if layout.separator == "\t" and is_ragged and not any(is_number(row[1]) for row in rows):
@@ -163,7 +169,7 @@ def _intervals(layout: Layout, columns: dialects.PeakColumns) -> Detected:
     if columns.format != "BED":
         return Detected("peaks", columns.format)
     if extra >= 9 and layout.holds(first + 7, r"(\d+,)*\d+,?") and layout.holds_numbers(first + 6):
-        return Detected("peaks" if _PEAK_WORDS.search(name) else "genes", "BED12")
+        return Detected("peaks" if "peak" in name else "genes", "BED12")
     if extra in (1, 2, 3) and layout.holds(first, r"(.*[#_:])?[ACGTN]{8,}([-_+].*)?"):
         is_tag = extra == 3 and layout.holds(first + 1, "1000")
         return Detected("reads", "tagAlign" if is_tag else "10x fragments")
@@ -195,15 +201,16 @@ def _by_shape(layout: Layout, columns: dialects.PeakColumns, extra: int) -> Dete
     spans = _spans(columns, layout.rows)
     widths = sorted(end - start for _, start, end in spans) or [0]
     median = widths[len(widths) // 2]
-    peaks_named = _PEAK_WORDS.search(name)
+    peaks_named = _PEAK_WORDS.search(name) and not _READ_WORDS.search(name)
     reads = "BED reads" if stranded else "BED fragments"
     if stranded and not peaks_named and 20 <= widths[0] == median <= 160 and len(spans) > 30:
         return Detected("reads", reads)
     if stranded and extra > 1 and columns.name is not None:
         is_labelled = not layout.holds(columns.name, r"(?i)\.?|\d+|.*peak.*")
-        if _GENE_WORDS.search(name) and not peaks_named:
+        may_be_genes = not re.search("peak|promoter|enhancer|site", name)
+        if _GENE_WORDS.search(name) and may_be_genes:
             return Detected("genes", "BED6")
-        if is_labelled and median > 1000 and not peaks_named:
+        if is_labelled and median > 1000 and may_be_genes:
             return Detected("genes", "BED6", "taken for genes: long, named and stranded")
     why = "its name says so" if peaks_named else _why_peaks(layout, columns, stranded, median)
     if why:
@@ -228,7 +235,8 @@ def _why_peaks(layout: Layout, columns: dialects.PeakColumns, stranded: bool, me
     widths = sorted(end - start for _, start, end in spans) or [0]
     if widths[len(widths) * 95 // 100] > 1000:
         return "many are too long for fragments"
-    if stranded and 20 <= median <= 160 and 4 * widths.count(median) > len(widths):
+    is_uniform = 20 <= median <= 160 and 4 * widths.count(median) > len(widths)
+    if stranded and (is_uniform or (median >= 20 and widths[-1] <= _LONGEST_READ)):
         return ""
     overlaps = sum(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(spans))
     packing = 4 if layout.path.name.endswith("gz") else 1

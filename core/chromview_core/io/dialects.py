@@ -1,6 +1,5 @@
 """Which column holds what in each tool's text format. Both `detect` and the readers go by it."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from chromview_core.io.layout import (
     is_number,
     plain_name,
     position,
+    split_line,
 )
 
 FILE_HEADINGS = ("file", "filename", "filepath", "files", "path", "bamreads", "bam", "bamfile")
@@ -41,22 +41,27 @@ _NOT_SAMPLES = re.compile(
 
 
 def sheet_header(lines: Sequence[str]) -> tuple[int, str] | None:
-    """The index of a sample sheet's header line, and its separator."""
+    """The index of a sample sheet's header line, and its separator.
+
+    A title may mention a file, and flies have genes called `bam` and `path`, so a line that also
+    has another of the headings comes first.
+    """
+    likely = []
     for index, line in enumerate(lines):
         if not re.search(r"(?i)file|path|bam", line) or len(line) > 10_000:
             continue
         for separator in "\t,; ":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = [plain_name(cell) for cell in cells if cell.strip()]
-            # A title may mention a file, but not beside the other headings or alone on its line.
-            is_header = {"assay", "time", "timepoint", "kind", "control", "factor"} & set(names)
-            is_sure = names[:1] == names == ["file"] or (separator != " " and len(names) > 1)
-            is_title = line.lstrip().startswith("#") or cells[0].rstrip().endswith(":")
+            cells = split_line(line, separator) if separator in line else (line,)
+            names = [plain_name(cell) for cell in cells if cell]
             is_prose = separator == " " and any(len(name) < 3 or name == "the" for name in names)
-            has_file = set(FILE_HEADINGS) & set(names)
-            if has_file and not is_prose and (is_header or (is_sure and not is_title)):
+            if is_prose or any(map(is_number, cells)) or not {*FILE_HEADINGS} & {*names}:
+                continue
+            if {"assay", "time", "timepoint", "kind", "control", "factor"} & {*names}:
                 return index, separator
-    return None
+            is_title = line.lstrip().startswith("#") or cells[0].endswith(":") or separator == " "
+            if not is_title and ((index == 0 and len(names) > 1) or "file" in names):
+                likely.append((index, separator))
+    return likely[0] if likely else None
 
 
 def listed_files(line: str, folder: Path) -> list[str]:
@@ -153,7 +158,7 @@ def gene_table_columns(layout: Layout) -> GeneColumns | None:
         is_model = layout.holds_numbers(*range(at + 1, at + 6)) and layout.holds(at + 6, _LIST)
         if is_model and layout.holds(at, "[+-]") and layout.holds(at + 7, _LIST):
             is_flat = at > 2 and not layout.holds_numbers(at - 3) and at - 3 >= layout.row_names
-            symbol = at - 3 if is_flat else at + 9 if layout.holds(at + 8, r"-?\d+") else None
+            symbol = at - 3 if is_flat else at + 9 if layout.holds_numbers(at + 8) else None
             return GeneColumns(
                 "refFlat" if is_flat else "refGene",
                 place=(at - 1, at + 1, at + 2),
@@ -192,6 +197,7 @@ def peak_columns(layout: Layout) -> PeakColumns | None:
         score = layout.find(
             "signalvalue", "foldenrichment", "score", "peakscore", "normalizedtagcount"
         )
+        score = score if score is not None and layout.holds_numbers(score) else None
         strand = layout.find("strand")
     else:
         strand = next(
@@ -239,7 +245,7 @@ def _lengths_count_both_ends(layout: Layout, start: int, end: int) -> bool:
     """GRanges and MACS's tables are 1-based, which their widths give away."""
     column = layout.find("width", "length")
     if column is None:
-        return layout.find("seqnames") is not None and "0" not in layout.cells(start)
+        return False
     cells = zip(*(map(position, layout.cells(at)) for at in (start, end, column)), strict=True)
     return all(a is not None and b is not None and b - a + 1 == width for a, b, width in cells)
 
@@ -258,14 +264,16 @@ def starts_with_places(layout: Layout, columns: PeakColumns) -> bool:
 
 def split_heading(heading: str) -> tuple[str, str] | None:
     """The mark and the time of a column named MARK_TIME."""
-    mark, _, time = heading.partition("_")
+    mark, _, time = heading.partition("_" if "_" in heading else " ")
     return (mark, time) if mark and time else None
 
 
 def is_feature_table(layout: Layout) -> bool:
     columns = [split_heading(heading) for heading in layout.header]
     marks = Counter(
-        column[0] for at, column in enumerate(columns) if column and layout.holds_numbers(at)
+        column[0]
+        for at, column in enumerate(columns)
+        if column and (layout.holds_numbers(at) or not layout.rows)
     )
     if any(
         count > 1 and re.fullmatch(f"{MARK}|atac|dnase", mark.lower())
@@ -323,13 +331,14 @@ def expression_columns(layout: Layout) -> ExpressionColumns:
                 program or "expression table", gene, symbol, {own: value}, unit
             )
     samples: dict[str, int] = {}
-    for at in range(gene + 1, layout.width):
+    is_last = gene + 1 + (symbol is not None and symbol > gene) == layout.width
+    for at in range(layout.row_names if is_last else gene + 1, layout.width):
         heading = layout.header[at] if at < len(layout.header) else ""
         cells = [cell for cell in layout.cells(at) if cell.lower() not in MISSING]
         is_label = plain_name(heading) in GENE_HEADINGS + SYMBOL_HEADINGS
         if is_label or _NOT_SAMPLES.fullmatch(plain_name(heading)):
             continue
-        if cells and 2 * sum(map(is_number, cells)) >= len(cells):
+        if any(layout.cells(at)) and 2 * sum(map(is_number, cells)) >= len(cells):
             name = heading or (own if layout.width == 2 else f"column {at + 1}")
             samples[name if name not in samples else f"{name} (column {at + 1})"] = at
     length = layout.find("length") if program == "featureCounts" else None

@@ -1,5 +1,6 @@
 """Expression per gene and sample, and matching its ids to a gene annotation."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -32,9 +33,9 @@ def parse_expression(path: Path) -> Parsed:
     columns = expression_columns(layout)
     if not columns.samples:
         raise InputError("no column holds a sample's expression values", path, layout.first_line)
-    rows = read_rows(
-        layout, (columns.gene, columns.symbol, columns.length, *columns.samples.values())
-    )
+    labels = columns.gene, columns.symbol, columns.length
+    rows = read_rows(layout, (*labels, *columns.samples.values(), len(layout.header)))
+    rows.require_headings()
     table = _labels(rows, columns)
     for sample, column in columns.samples.items():
         values = rows.numbers(column, f"value of {sample.replace('{}', '')}")
@@ -55,6 +56,8 @@ def parse_expression(path: Path) -> Parsed:
     )
     labels = cs.by_name("symbol", require_all=False).first()
     summed = parsed.table.group_by("gene", maintain_order=True).agg(labels, _VALUES.sum())
+    if len(columns.samples) > 1 and columns.format != "STAR":
+        parsed = parsed.noting(f"the samples are {', '.join(columns.samples)}")
     if summed.height < parsed.table.height:
         parsed = parsed.noting(
             f"{parsed.table.height:,} rows are summed into {summed.height:,} genes"
@@ -97,7 +100,7 @@ def _scaled(parsed: Parsed, path: Path) -> Parsed:
     ):
         if high > 2 * _LARGEST_LOGARITHM:
             raise InputError("some values are negative, yet others too large for logarithms", path)
-        table = table.with_columns((_VALUES * 0.6931471805599453).exp() - float(low == 0))
+        table = table.with_columns((_VALUES * math.log(2)).exp() - float(low == 0))
         return replace(parsed, table=table).noting("the values look like log2, and are made linear")
     is_counted = parsed.format in ("featureCounts", "STAR") or "summary lines" in parsed.dropped
     looks_counted = (is_whole or "count" in name) and not _SCALED_NAMES.search(name)

@@ -10,12 +10,10 @@ from pathlib import Path
 import polars as pl
 
 from chromview_core.errors import InputError
-from chromview_core.io.detect import detect
 from chromview_core.io.dialects import GeneColumns, gene_table_columns, is_gff, peak_columns
 from chromview_core.io.gff import parse_gff
-from chromview_core.io.layout import read_layout
 from chromview_core.io.parsed import Parsed, read_places, read_strands
-from chromview_core.io.peaks import read_bed
+from chromview_core.io.peaks import open_bed
 from chromview_core.io.rows import Rows
 from chromview_core.runtime import Runtime
 
@@ -26,14 +24,18 @@ _COLUMNS = (
 
 
 def parse_genes(path: Path, runtime: Runtime) -> Parsed:
-    if detect(path).format != "bigBed" and is_gff(layout := read_layout(path)):
-        parsed = parse_gff(layout, runtime)
-    else:
-        rows, sizes = read_bed(path)
-        columns = gene_table_columns(rows.layout)
-        parsed = replace(_from_table(rows, columns) if columns else _from_bed(rows), sizes=sizes)
-    if parsed.table.is_empty():
+    bed = open_bed(path)
+    if not bed.layout.rows:
         raise InputError("the file holds no genes or transcripts", path)
+    if is_gff(bed.layout):
+        parsed = parse_gff(bed.layout, runtime)
+    else:
+        rows, columns = bed.rows(), gene_table_columns(bed.layout)
+        parsed = replace(
+            _from_table(rows, columns) if columns else _from_bed(rows), sizes=bed.sizes
+        )
+    if parsed.table.is_empty():
+        raise InputError("none of its features is a gene, a transcript or an exon", path)
     place = pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end")
     table = parsed.table.with_columns(
         name=pl.coalesce("name", "gene_id", "transcript", place),

@@ -32,7 +32,7 @@ def parse_gff(layout: Layout, runtime: Runtime) -> Parsed:
     batches = []
     for chunk in read_chunks(layout.path, 1 << 23):
         runtime.report(f"Reading {layout.path.name}", chunk.fraction)
-        rows = split_chunk(chunk, layout, (at, at + 2, at + 3, at + 4, at + 6))
+        rows = split_chunk(chunk, layout, (at, at + 2, at + 3, at + 4, at + 6), whole=True)
         sequence = rows.cells["text"].str.starts_with(">").arg_true()  # GFF3 may end in FASTA.
         if len(sequence):
             rows = Rows(layout, rows.cells.head(sequence[0]))
@@ -62,7 +62,7 @@ def _declared_sizes(layout: Layout) -> dict[str, int]:
 
 def _attribute(name: str, format: str) -> pl.Expr:
     """Sought in the whole line, since spreadsheets double the quotes and split at the spaces."""
-    value = r' +"*([^";\t]*)' if format == "GTF" else r'=([^";\t]*)'
+    value = r'[ \xa0]+"*([^";\t]*)' if format == "GTF" else r'=([^";\t]*)'
     text = pl.col("text").str.extract(rf"(?-u:\b){name}{value}")
     # The copy lets go of the lines that the value would otherwise keep in memory.
     return (text.str.strip_chars(" ,") + "").replace("", None)

@@ -11,7 +11,10 @@ from chromview_core.errors import InputError
 from chromview_core.io.text import read_head
 
 # These patterns are also run by polars, so they keep to the syntax that both know.
-NO_RECORD = r'^[\s"\ufeff]*(#|(track|browser)(\s|$)|sep=.\s*$)|^[\s,;"]*$'
+NO_RECORD = (
+    r'^[\s"\ufeff]*(#|```|(track|browser)(\s|$)|sep=.\s*$|(Grand )?(Total|TOTAL)s?"?[\t,;])'
+    r'|^[\s,;"]*$'
+)
 WORD = r'"[^"]*"|\S+'
 PADDING = ' \t"\u00a0\ufeff'
 MISSING = ("", ".", "-", "na", "nan", "-nan", "n/a", "#n/a", "null", "none")
@@ -24,8 +27,10 @@ _NO_RECORD = re.compile(NO_RECORD)
 _NUMBER = re.compile(
     r"[+\-−]?(\d[\d,.'\u00a0\u202f]*|\.\d+|\d{1,3}( \d{3})+(,\d+)?)([eE][+-]?\d+)?"
 )
-_SPACED_NUMBERS = re.compile(r'\s"?\d[\d.e+]*"?\s+"?\d[\d.e+]*"?(\s|$)')
-_ID_HEADING = re.compile(r"(ensembl|entrez)?(gene|transcript|feature)?s?(id|name|symbol)?")
+_SPACED_NUMBERS = re.compile(r'\s"?\d[\d.e+]*"?\s+"?\d[\d.e+]*"?(\s|$)', re.ASCII)
+_ID_HEADING = re.compile(
+    r"(ensembl|entrez)?((gene|transcript|feature)s?(id|name|symbol)?|id|name|symbol)"
+)
 _SAMPLE_ROWS = 40
 
 Cells = tuple[str, ...]
@@ -170,12 +175,15 @@ def _choose_separator(lines: Sequence[str]) -> str:
     if _mostly(["\t" in line for line in lines]):
         # Tabs may be mixed with spaces, or doubled to line columns up.
         spaced, tabbed = numbers(" ", slice(1, 3)), numbers("\t", slice(1, 3))
-        mixed = _mostly([bool(re.match(r"\s*\S+\s+\d+\s+\d+(\s|$)", line)) for line in lines])
+        mixed = _mostly([bool(re.match(r"(?a)\s*\S+\s+\d+\s+\d+(\s|$)", line)) for line in lines])
         return " " if mixed and spaced > tabbed else "\t"
     if _mostly([bool(_SPACED_NUMBERS.search(re.split("[,;]", line)[0])) for line in lines]):
         return " "
     present = [mark for mark in ";," if _mostly([mark in line for line in lines])]
-    return max([*present, " "], key=lambda mark: numbers(mark, slice(1, None)))
+    even = [mark for mark in present if len({line.count(mark) for line in lines}) == 1]
+    # Lists of exons hold more commas than their line has separators.
+    marks = [";"] if ";" in even and numbers(";", slice(1, None)) else [*present, " "]
+    return max(marks, key=lambda mark: numbers(mark, slice(1, None)))
 
 
 def _first_record(rows: Sequence[Cells]) -> int:
@@ -201,19 +209,21 @@ def _is_numeric_header(row: Cells, later: Sequence[Cells]) -> bool:
         return True
     if all(map(is_number, row)) and not is_number(later[0][0]):
         return len(row) + 1 == len(later[0])
-    is_heading = _ID_HEADING.fullmatch(plain_name(row[0])) is not None
-    return is_heading and row[0] != later[0][0] and (bool(row[0]) or all(map(bool, row[1:])))
+    is_heading = _ID_HEADING.fullmatch(plain_name(row[0])) if row[0] else all(row[1:])
+    return bool(is_heading) and row[0] != later[0][0]
 
 
 def _choose_header(before: Sequence[Cells], commented: list[Cells], rows: Sequence[Cells]) -> Cells:
     if not rows:
         return max([*commented, *before], key=len, default=())
-    width = max(map(len, rows))
+    width = Counter(map(len, rows)).most_common(1)[0][0]
     titled = [row for row in before if sum(map(bool, row)) >= min(width - 1, 3) > 0]
     titled = titled or [
-        row for row in commented if len(row) == width and not any(map(is_number, row[1:3]))
+        row for row in commented if len(row) in map(len, rows) and not any(map(is_number, row[1:3]))
     ]
-    header = min(reversed(titled), key=lambda row: abs(len(row) - width), default=())
+    header = min(
+        reversed(titled), key=lambda row: (abs(len(row) - width), -len({*row} - {""})), default=()
+    )
     names = [row[0] for row in rows]
     # R's write.table gives its column of row names no heading at all.
     if header and len(header) == width - 1 and header[0] and len(set(names)) == len(names):

@@ -36,7 +36,8 @@ def loop_columns(layout: Layout) -> LoopColumns | None:
     at = layout.row_names
     middles = layout.find_pair("fragmentmid1", "fragmentmid2")
     if middles:
-        one, two = ((column - 1, column, column) for column in middles)
+        chroms = layout.find_pair("chr1", "chr2") or (0, 2)
+        one, two = ((chrom, mid, mid) for chrom, mid in zip(chroms, middles, strict=True))
         return LoopColumns("FitHiC", one, two, score, significance)
     if layout.holds(at + 3, r"[^\s:]+:\d+-\d+(,.*)?") and layout.holds(at + 3, ".*,.*"):
         return LoopColumns("WashU longrange", (at, at + 1, at + 2), (at + 3,) * 3)
@@ -82,6 +83,8 @@ def _points_elsewhere(layout: Layout, at: int) -> bool:
 
 
 def _named_anchors(layout: Layout) -> tuple[Place, Place] | None:
+    at = layout.row_names
+
     def anchor(side: str) -> Place | None:
         chrom, start, end = (
             layout.find(
@@ -94,7 +97,8 @@ def _named_anchors(layout: Layout) -> tuple[Place, Place] | None:
     if layout.find("x1") is not None and layout.find("y1") is not None:
         across, down = layout.find_pair("x1", "x2"), layout.find_pair("y1", "y2")
         if across and down:
-            return (across[0] - 1, *across), (down[0] - 1, *down)
+            chroms = layout.find_pair("chr1", "chr2") or (at, at + 3)
+            return (chroms[0], *across), (chroms[1], *down)
     for sides in _SIDES:
         first, second = map(anchor, sides)
         if first and second:

@@ -27,11 +27,12 @@ _ASSAYS = {
     "p300": _word("e?p300"),
     "H2A.Z": _word(r"h2a\.?z"),
 }
-_MARK = re.compile(MARK, re.IGNORECASE)
-_CONTROLS = {"Input": _word(r"input(?:dna)?(?=\d?)|wce"), "IgG": _word("igg")}
+_MARK = re.compile(rf"{MARK}|(?<![a-z0-9])k(?:4|9|27|36|79)(?:me[1-3]|ac)", re.IGNORECASE)
+_CONTROLS = {"Input": _word(r"input(?:dna)?\d?|wce"), "IgG": _word(r"igg\d?")}
 _CONTROL_WORD = _word(r"control|ctl")
 _REPLICATE = re.compile(
-    r"(?:(?:(?<![a-z])|(?<=\d[dh]))(?:bio)?(?:replicate|rep)[-_. ]?|(?<![a-z0-9])(?:br|r)(?=\d))"
+    r"(?:(?:(?<![a-z])|(?<=\d[dh]))(?:bio)?(?:replicate|rep|mouse|donor|animal)[-_. ]?"
+    r"|(?<![a-z0-9])(?:br|r)(?=\d))"
     r"(\d{1,2}|[a-h])(?![a-z0-9])(?:_t(\d)(?=\.(?:lb|sorted|bam)))?",
     re.IGNORECASE,
 )
@@ -55,7 +56,7 @@ _TECHNICAL = _word(
 )
 _CONDITION = re.compile(
     r"(?i)wt|wild-?type|.*(ko|kd|mut|mutant|oe|null)|het|knock-?(out|down)|ctrl|control|dmso"
-    r"|veh(icle)?|mock|(un)?treated|s[hi][A-Z]\w+"
+    r"|veh(icle)?|mock|(un)?treated|(?-i:s[hi][A-Z])\w+"
 )
 
 
@@ -115,7 +116,7 @@ def split_name(name: str, known: Sequence[Sample] = ()) -> NameParts:
 
 def _spell_mark(mark: str) -> str:
     stem, change = re.split(r"(?<=\d)(?=me|ac|ub|ph|cr|la)", mark.lower(), maxsplit=1)
-    return stem.upper() + change
+    return ("H3" if stem.startswith("k") else "") + stem.upper() + change
 
 
 def _as_known(time: str, known: Sequence[Sample]) -> str:
@@ -176,7 +177,9 @@ def _with_replicates(names: Sequence[NameParts]) -> list[NameParts]:
     starts_at_one = {"1", "A"} & {
         p.replicate for p, flag in zip(numbered, is_numbered, strict=True) if flag
     }
-    has_other = any(parts.time for parts in names) or _varying_words(numbered)
+    has_other = any(parts.time for parts in names) or not all(
+        word.isdecimal() for word in _varying_words(numbered)
+    )
     return numbered if starts_at_one and has_other else list(names)
 
 
@@ -213,7 +216,7 @@ def _varying_words(names: Sequence[NameParts]) -> set[str]:
         words = {word.lower() for word in parts.words}
         if parts.time or not is_control(parts.assay):
             groups[parts.assay].append(words)
-        groups["conditions"].append(set(filter(_CONDITION.fullmatch, words)))
+        groups["conditions"].append({w.lower() for w in parts.words if _CONDITION.fullmatch(w)})
     differing = (set.union(*sets) - set.intersection(*sets) for sets in groups.values())
     return set().union(*differing)
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,6 +33,7 @@ _BY_PRODUCT = re.compile(
 _EXPRESSION_NAME = re.compile(r"(?i)count|tpm|[fr]pkm|cpm|expr|rna")
 _FILTERED = re.compile(r"(?i)cln|(no|de|rm)dup|filt|final|clean|uniq")
 _RATIO = re.compile(r"(?i)(?<![a-z])(fc|fe|pval|ppois|log2\w*|ratio)(?![a-z])")
+_MERGED = re.compile(r"(?i)mrp|merge|pool|combined")
 _MOST_ENTRIES = 200_000
 _PREFERRED = ("BAM", "CRAM", "bigWig", "narrowPeak", "broadPeak", "GTF", "GFF3", "2bit")
 _FIXED_ASSAYS = {"loops": "Hi-C", "contacts": "Hi-C", "expression": "RNA"}
@@ -53,7 +54,8 @@ def propose_design(paths: Iterable[Path]) -> Design:
 def propose(paths: Iterable[Path]) -> Sheet:
     """The design with the guesses behind it, and as its genome a sizes file found among them."""
     notes: list[str] = []
-    found, listed, genome = [], [], None
+    listed: list[Sample] = []
+    found, genome = [], None
     for file in {file.path: file for path in paths for file in _gather(path, notes)}.values():
         if file.detected.format == SIZES:
             genome = genome or str(file.path)
@@ -66,7 +68,9 @@ def propose(paths: Iterable[Path]) -> Sheet:
     taken = set(Design(tuple(listed)).files)
     found = sorted((file for file in found if file.path not in taken), key=_natural_order)
     timed = [file for file in found if _is_one_sample(file)]
-    named = dict(zip(timed, settle([_split(file) for file in timed]), strict=True))
+    uses = Counter(file.path.name for file in timed)
+    split = [_split(file, uses[file.path.name] > 1) for file in timed]
+    named = dict(zip(timed, settle(split), strict=True))
     samples = _in_time_order(_each_library_once(named, notes))
     samples = _with_controls(samples, {file.path: parts for file, parts in named.items()}, notes)
     for file in found:
@@ -134,10 +138,10 @@ def _is_blacklist(file: _Found) -> bool:
     return file.detected.kind == "peaks" and is_named is not None
 
 
-def _split(file: _Found) -> NameParts:
+def _split(file: _Found, has_namesake: bool) -> NameParts:
     """What the name does not tell, a folder's may."""
     parts = split_name(file.path.name.removesuffix(".hic"))
-    is_nameless = parts == NameParts(parts.assay, replicate=parts.replicate)
+    is_nameless = has_namesake or parts == NameParts(parts.assay, replicate=parts.replicate)
     for depth, folder in enumerate(map(split_name, file.folders)):
         is_about_sample = depth < len(file.folders) - 1 or (is_nameless and depth == 0)
         parts = replace(
@@ -193,8 +197,15 @@ def _distinct(files: Sequence[_Found], named: dict[_Found, NameParts]) -> set[_F
     """Reads before their signal, replicates before their merger, and a library before its lanes."""
     if any(file.detected.kind == "reads" for file in files):
         files = [file for file in files if file.detected.kind == "reads"]
-    if any(named[file].replicate or named[file].accession for file in files):
-        files = [file for file in files if named[file].replicate or named[file].accession]
+    numbered = [file for file in files if named[file].replicate or named[file].accession]
+    if numbered:
+        # Beside a `rep2` and no `rep1`, a file without a number is the first replicate.
+        lacks_first = not any(named[file].replicate in ("1", "A", "") for file in numbered)
+        files = [
+            file
+            for file in files
+            if file in numbered or (lacks_first and not _MERGED.search(file.path.name))
+        ]
     libraries = defaultdict(list)
     for file in files:
         libraries[named[file].replicate, named[file].accession].append(file)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from chromview_core import limits
@@ -63,10 +64,13 @@ def read_places(rows: Rows, columns: Place, one_based: bool = False) -> pl.DataF
 
 def read_strands(rows: Rows, column: int | None) -> pl.Series:
     """`+`, `-`, or `.` for none."""
-    signs = {"+": "+", "1": "+", "+1": "+", "-": "-", "−": "-", "–": "-", "-1": "-"}
-    return (
-        rows.text(column).replace_strict(signs, default=".", return_dtype=pl.String).fill_null(".")
-    )
+    text = pl.col("strand")
+    strand = (
+        pl.when(text.is_in(["+", "1", "+1"])).then(pl.lit("+"))
+        .when(text.is_in(["-", "−", "–", "-1"])).then(pl.lit("-"))
+        .otherwise(pl.lit("."))
+    )  # fmt: skip
+    return rows.text(column).to_frame("strand").select(strand).to_series()
 
 
 def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Parsed:
@@ -79,18 +83,22 @@ def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Pars
     placement = Placement(path, genome)
     for side in sides:
         chrom, start, end = (parsed.table[name + side] for name in _COORDINATES[:3])
-        indices = {name: placement.index(name) for name in chrom.unique(maintain_order=True)}
-        placement.keep(chrom.replace_strict(indices).to_numpy(), start.to_numpy(), end.to_numpy())
-        names = {name: genome.resolve(name) for name in indices}
-        renamed = parsed.table.with_columns(chrom.replace_strict(names, return_dtype=pl.String))
-        parsed = replace(parsed, table=renamed)
+        seen = chrom.unique(maintain_order=True)
+        codes = chrom.cast(pl.Enum(seen)).to_physical()
+        indices = np.array([placement.index(name) for name in seen], np.int32)
+        placement.keep(indices[codes.to_numpy()], start.to_numpy(), end.to_numpy())
+        names = pl.Series([genome.resolve(name) for name in seen], dtype=pl.String)
+        lengths = pl.Series([genome.sizes.get(name) for name in names], dtype=pl.Int64)
+        clipped = pl.min_horizontal(end, lengths.gather(codes))
+        renamed = parsed.table.with_columns(names.gather(codes).alias(chrom.name), clipped)
+        parsed = replace(
+            parsed, table=renamed.with_columns(lengths.gather(codes).alias(f" length{side}"))
+        )
     parsed = replace(parsed, matched=placement.report(kind).matched)
     parsed = parsed.keep(pl.all_horizontal(pl.col("^chrom2?$").is_not_null()), OFF_GENOME)
-    for side in sides:
-        length = pl.col(f"chrom{side}").replace_strict(dict(genome.sizes), return_dtype=pl.Int64)
-        parsed = parsed.keep(pl.col(f"start{side}") < length, PAST_END)
-        clipped = parsed.table.with_columns(pl.min_horizontal(f"end{side}", length))
-        parsed = replace(parsed, table=clipped)
+    inside = (pl.col(f"start{side}") < pl.col(f" length{side}") for side in sides)
+    parsed = parsed.keep(pl.all_horizontal(inside), PAST_END)
+    parsed = replace(parsed, table=parsed.table.drop(f" length{side}" for side in sides))
     if PAST_END in parsed.dropped:
         return parsed.noting(f"some records lie {PAST_END}; is the file from {genome.name}?")
     return parsed

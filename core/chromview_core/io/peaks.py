@@ -1,29 +1,41 @@
 """Peaks and other regions: the BED family, bigBed, and the tables of MACS, HOMER and R."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from chromview_core.errors import InputError
+from chromview_core.io.detect import BIGBED_MAGIC
 from chromview_core.io.dialects import gff_format, is_gff, peak_columns
-from chromview_core.io.layout import layout_of, read_layout
+from chromview_core.io.layout import Layout, layout_of, read_layout
 from chromview_core.io.parsed import Parsed, read_places, read_strands
 from chromview_core.io.rows import Rows, read_rows, split_chunk
 from chromview_core.io.text import Chunk, open_bytes
 
-BIGBED_MAGIC = (b"\xeb\xf2\x89\x87", b"\x87\x89\xf2\xeb")
+
+@dataclass(frozen=True)
+class Bed:
+    """A text file, or a bigBed as the lines that it was made from."""
+
+    layout: Layout
+    sizes: dict[str, int]  # What a bigBed declares.
+    lines: Chunk | None = None
+
+    def rows(self, columns: Sequence[int | None] | None = None) -> Rows:
+        if self.lines:
+            return split_chunk(self.lines, self.layout, columns)
+        return read_rows(self.layout, columns)
 
 
-def read_bed(path: Path) -> tuple[Rows, dict[str, int]]:
-    """The lines of a text file or a bigBed, and the chromosome lengths that the latter declares."""
+def open_bed(path: Path) -> Bed:
     with open_bytes(path) as stream:
         is_big = stream.read(4) in BIGBED_MAGIC
     if not is_big:
-        layout = read_layout(path)
-        return read_rows(layout, range(min(layout.width, 24) or 1)), {}
+        return Bed(read_layout(path), {})
     lines, sizes = _bigbed_lines(path)
-    layout = layout_of(lines, path)
-    return split_chunk(Chunk("\n".join([*lines, ""]).encode(), 1, 1.0), layout), sizes
+    return Bed(layout_of(lines, path), sizes, Chunk("\n".join([*lines, ""]).encode(), 1, 1.0))
 
 
 def _bigbed_lines(path: Path) -> tuple[list[str], dict[str, int]]:
@@ -40,11 +52,13 @@ def _bigbed_lines(path: Path) -> tuple[list[str], dict[str, int]]:
 
 def parse_peaks(path: Path) -> Parsed:
     """`score` is the signal value where the format has one, and otherwise BED's score."""
-    rows, sizes = read_bed(path)
-    columns = peak_columns(rows.layout)
-    if columns is None or is_gff(rows.layout):
-        return _without_bed_columns(rows)
-    places = read_places(rows, (columns.chrom, columns.start, columns.end), columns.one_based)
+    bed = open_bed(path)
+    columns, sizes = peak_columns(bed.layout), bed.sizes
+    if columns is None or is_gff(bed.layout):
+        return _without_bed_columns(bed.rows(range(7)))
+    coordinates = columns.chrom, columns.start, columns.end
+    rows = bed.rows((*coordinates, columns.name, columns.score, columns.strand))
+    places = read_places(rows, coordinates, columns.one_based)
     table = places.with_columns(
         name=rows.text(columns.name).replace(".", "").fill_null(""),
         score=rows.numbers(columns.score, "score"),

@@ -1,5 +1,6 @@
 """A text file's records as columns, with errors that name the line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ _POINT_GROUPS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 
 @dataclass(frozen=True)
 class Rows:
-    """Records: `cells` has `line`, its whole `text`, and a column named by each index asked for."""
+    """Records: `cells` has `line`, and a column of text named by each index that was asked for."""
 
     layout: Layout
     cells: pl.DataFrame
@@ -40,6 +41,12 @@ class Rows:
             cell = (self.text(column)[row] or "")[:60]
             line = self.cells["line"][row]
             raise InputError(cause.replace("{}", repr(cell)), self.layout.path, line)
+
+    def require_headings(self) -> None:
+        """A stray separator shifts every later cell. The column past the header must be read."""
+        if self.layout.header:
+            is_longer = self.text(len(self.layout.header)).is_not_null()
+            self.refuse(is_longer, "the row has more cells than the header")
 
     def required(self, column: int, what: str) -> pl.Series:
         text = self.text(column)
@@ -67,22 +74,32 @@ class Rows:
         """Floats, with a decimal point or comma; null for blanks, `.`, `NA` and `NaN`."""
         text = self.text(column)
         values = text.cast(pl.Float64, strict=False)
-        if values.null_count() > text.null_count() or self.layout.separator == ";":
+        if values.null_count() > text.null_count() or self._points_may_group(column):
             values = self._with_decimal_points(column, what).cast(pl.Float64, strict=False)
             bad = values.is_null() & ~text.str.to_lowercase().is_in(MISSING)
             self.refuse(bad, f"the {what} {{}} is not a number", column)
         return values.fill_nan(None)
 
+    def _points_may_group(self, column: int | None) -> bool:
+        """Whether `1.234` may be a thousand: beside semicolons, or among whole numbers."""
+        cells = [] if column is None else self.layout.cells(column)
+        pointed = [cell for cell in cells if "." in cell]
+        are_groups = pointed and all(re.match(_POINT_GROUPS, cell) for cell in pointed)
+        wholes = sum(cell.isdecimal() and cell != "0" for cell in cells)
+        return self.layout.separator == ";" or bool(
+            are_groups and wholes >= 5 and len(pointed) >= 2
+        )
+
     def _with_decimal_points(self, column: int | None, what: str) -> pl.Series:
         """`1,234` and `1.234` are read as the file's other numbers show, or else refused."""
         text = self.text(column).str.replace_all(_GROUP_MARKS, "").str.replace("−", "-")
         mark = self._decimal_mark(text) or self._decimal_mark(self._sample())
-        semicolons = self.layout.separator == ";"
+        by_points = self._points_may_group(column)
         if mark is None:
-            unclear = text.str.contains(_POINT_GROUPS if semicolons else _COMMA_GROUPS)
+            unclear = text.str.contains(_POINT_GROUPS if by_points else _COMMA_GROUPS)
             cause = f"the {what} {{}} may hold decimals or thousands; save it without separators"
             self.refuse(unclear, cause, column)
-            mark = "," if semicolons else "."
+            mark = "," if by_points else "."
         if mark == ".":
             return _where(text, _COMMA_GROUPS, text.str.replace_all(",", ""))
         text = _where(text, _POINT_GROUPS, text.str.replace_all(".", "", literal=True))
@@ -120,7 +137,7 @@ def stream_rows(
         yield split_chunk(chunk, layout, columns), chunk.fraction
 
 
-def record_lines(chunk: Chunk, first_line: int) -> pl.DataFrame:
+def _record_lines(chunk: Chunk, first_line: int) -> pl.DataFrame:
     """`line` and `text` of the lines that are not titles, comments or blank."""
     text = pl.col("text")
     lines = pl.read_csv(
@@ -136,18 +153,23 @@ def record_lines(chunk: Chunk, first_line: int) -> pl.DataFrame:
     return lines.filter(pl.col("line") >= first_line, ~text.str.contains(NO_RECORD))
 
 
-def split_chunk(chunk: Chunk, layout: Layout, columns: Sequence[int | None] | None = None) -> Rows:
+def split_chunk(
+    chunk: Chunk, layout: Layout, columns: Sequence[int | None] | None = None, whole: bool = False
+) -> Rows:
+    """With `whole`, each record's line is kept too, as `text`."""
     asked = range(layout.width) if columns is None else columns
     wanted = sorted({column for column in asked if column is not None})
     if b"\0" in chunk.data:
         line = chunk.line + chunk.data.count(b"\n", 0, chunk.data.index(b"\0"))
         raise InputError("the file is damaged: it holds zero bytes", layout.path, line)
-    lines = record_lines(chunk, layout.first_line)
-    parts = _split(lines, layout, wanted[-1] + 1)
-    cells = parts.select(
-        pl.nth(column).str.strip_chars(PADDING).replace("", None).alias(str(column))
-        for column in wanted
-    ).with_columns(lines["line"], lines["text"])
+    cells = None if whole else _split_tidy(chunk, layout, wanted)
+    if cells is None:
+        lines = _record_lines(chunk, layout.first_line)
+        cells = _split(lines, layout, wanted[-1] + 1).select(
+            pl.nth(column).str.strip_chars(PADDING).replace("", None).alias(str(column))
+            for column in wanted
+        )
+        cells = cells.hstack(lines if whole else lines.select("line"))
     # Files joined with `cat` repeat their header.
     headings = [
         pl.col(str(column)).eq_missing(layout.header[column])
@@ -155,6 +177,30 @@ def split_chunk(chunk: Chunk, layout: Layout, columns: Sequence[int | None] | No
         if column < len(layout.header) and layout.header[column]
     ]
     return Rows(layout, cells.filter(~pl.all_horizontal(headings)) if headings else cells)
+
+
+def _split_tidy(chunk: Chunk, layout: Layout, wanted: list[int]) -> pl.DataFrame | None:
+    """The quick way, for tab-separated lines with nothing to skip or strip; otherwise None."""
+    data, line = chunk.data, chunk.line
+    while line < layout.first_line and data:
+        data, line = data.partition(b"\n")[2], line + 1
+    if layout.separator != "\t" or not data.isascii() or b" " in data or b'"' in data:
+        return None
+    width = data[: data.find(b"\n")].count(b"\t") + 1
+    if width <= max(1, *wanted):
+        return None
+    cells = pl.read_csv(
+        data,
+        has_header=False,
+        separator="\t",
+        quote_char=None,
+        schema=dict.fromkeys(map(str, range(width)), pl.String),
+        columns=sorted({0, *wanted}),
+        truncate_ragged_lines=True,
+    )
+    if cells["0"].has_nulls() or (cells["0"].unique() + "\t").str.contains(NO_RECORD).any():
+        return None
+    return cells.with_row_index("line", line).select(*map(str, wanted), "line")
 
 
 def _split(lines: pl.DataFrame, layout: Layout, width: int) -> pl.DataFrame:

@@ -4,6 +4,7 @@ import csv
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -196,7 +197,7 @@ def _read_cells(
     numbered = all(len(row) == len(headings) + 1 and row[0].isdigit() for row in table.values())
     rows = {}
     for line, cells in table.items():
-        cells = [cell.strip(PADDING + "\n") for cell in cells[numbered:]]
+        cells = [cell.strip() for cell in cells[numbered:]]
         if cells == headings:
             continue
         if any(cells[len(headings) :]):
@@ -208,6 +209,8 @@ def _read_cells(
             raise InputError("the row is not UTF-8 text; save the sheet as CSV UTF-8", path, line)
         if "\n" in used:
             raise InputError("a cell runs over several lines; is a quote left open?", path, line)
+        for name in {"assay", "time", "parent", "condition"} & {*row}:
+            row[name] = unicodedata.normalize("NFC", row[name])
         if any(row.values()):
             rows[line] = {"file": "", **row}
     return rows
@@ -278,7 +281,7 @@ def _as_samples(row: Cells, folder: Path, notes: list[str]) -> list[Sample]:
         row["assay"],
         row["time"],
         "" if row["parent"].lower() in _NONE else row["parent"],
-        row.get("replicate", ""),
+        row.get("replicate", "").removesuffix(".0"),
         row.get("condition", ""),
         control,
         _positive(row, "scale"),

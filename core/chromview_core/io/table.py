@@ -37,8 +37,7 @@ def read_table(path: Path, genome: Genome | None = None) -> tuple[FeatureTable, 
     rows = read_rows(layout, range(layout.width + 1))
     if not len(rows):
         raise InputError("the table has no rows", path)
-    overlong = rows.text(len(layout.header)).is_not_null()
-    rows.refuse(overlong, "the row has more cells than the header")
+    rows.require_headings()
     if places and coordinates:
         table = read_places(rows, coordinates, places.one_based)
         where = table.select(pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end"))
@@ -65,9 +64,9 @@ def read_table(path: Path, genome: Genome | None = None) -> tuple[FeatureTable, 
 def _feature_columns(layout: Layout, columns: list[int]) -> dict[str, int]:
     features: dict[str, int] = {}
     for at in columns:
-        heading = layout.header[at]
         cells = [cell for cell in layout.cells(at) if cell.lower() not in MISSING]
-        is_feature = split_heading(heading) and 2 * sum(map(is_number, cells)) >= len(cells)
+        heading = "_".join(split_heading(layout.header[at]) or ())
+        is_feature = heading and 2 * sum(map(is_number, cells)) >= len(cells)
         if is_feature and features.setdefault(heading, at) != at:
             raise InputError(f"two columns are headed {heading}", layout.path)
     if not features:
