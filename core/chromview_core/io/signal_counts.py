@@ -27,7 +27,7 @@ _DERIVED = {
     "fold-change": r"fc|fe|fold[-_.]?(change|enrichment)|ratio",
 }
 _SAMPLED_INTERVALS = 1_000_000
-_ONE_CELL = 1.3  # Reads that seem to span fewer bins than this were each counted in one.
+_ONE_CELL = 1.35  # Reads that seem to span fewer bins than this were each counted in one.
 _ESTIMATE_ERROR = 1.3  # The factor within which lone reads give the span of a read.
 _TOTAL_ERROR = 3.0  # A stated total that is further than this from theirs is a mistake.
 _LOST_SHARE = 0.02  # Of a CPM track's reads, which may lie outside the bins.
