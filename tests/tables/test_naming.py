@@ -125,6 +125,14 @@ def test_a_control_that_names_a_mark_serves_it(folder):
         assert row.control.name == f"{row.assay}_D0_input.bam"
 
 
+def test_a_shared_input_is_not_atacs_and_states_surround_the_times(folder):
+    names = [f"{assay}_{time}.bam" for assay in ("ATAC", "CTCF") for time in ("NPC", "D2", "ESC")]
+    design = propose_design([folder(*names, "input.bam")])
+    assert design.times == ("ESC", "D2", "NPC")
+    controls = {(row.assay, row.control and row.control.name) for row in design.libraries()}
+    assert controls == {("ATAC", None), ("CTCF", "input.bam")}
+
+
 def test_the_columns_of_a_dropped_table_become_samples(folder, write):
     table = write("x.csv", "gene,FLDN1_rep1,ThyDP_rep1\nGata3,1.5,2\n")
     design = propose_design([folder("FLDN1.ATAC.bam", "ThyDP.ATAC.bam"), table])

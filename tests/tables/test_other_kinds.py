@@ -121,5 +121,8 @@ def test_balanced_coolers_have_no_nan(matrix, write):
     assert found.values == pytest.approx(
         np.nan_to_num(dense * np.outer(weights, weights))[:20, :20]
     )
+    with h5py.File(path, "r+") as file:
+        file["bins/weight"][:] = np.nan
+    assert (Contacts(path).matrix(Locus("1", 0, 1950)).values == dense[:20, :20]).all()
     with pytest.raises(InputError, match="truncated"):
         Contacts(write("cut.cool", path.read_bytes()[:3000]))

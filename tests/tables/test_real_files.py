@@ -175,7 +175,7 @@ def test_matrices_against_hictkpy(data, name):
     for balance in (False, True):
         found = contacts.matrix(locus, max_bins=1000, balance=balance)
         file = hictkpy.File(str(contacts.path), found.bin_size)
-        method = "KR" if balance and name.endswith("hic") else None
+        method = found.normalization.split()[0] if balance and name.endswith("hic") else None
         expected = file.fetch(f"{chrom}:0-{locus.end}", normalization=method).to_numpy()
         np.testing.assert_allclose(found.values, np.nan_to_num(expected), rtol=1e-5)
 

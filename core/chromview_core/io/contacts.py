@@ -74,11 +74,13 @@ class Contacts:
         balancing = None
         if first and second:
             with self._reading():
-                balancing = self._file.balancing(stored) if balance else None
-                for row, column, counts in self._file.pixels(stored, first, second, balancing):
-                    cells = row // factor * values.shape[1] + column // factor
-                    weights = np.nan_to_num(counts, nan=0, posinf=0, neginf=0)
-                    values += np.bincount(cells, weights, values.size).reshape(values.shape)
+                offered = self._file.normalizations(stored) if balance else ()
+                # A balancing that did not converge masks every bin, so the next is tried.
+                for balancing in (*(name for name in _BALANCINGS if name in offered), None):
+                    for pixels in self._file.pixels(stored, first, second, balancing):
+                        _add(values, pixels, factor)
+                    if values.any():
+                        break
         normalization = {None: "raw counts", "weight": "balanced"}.get(
             balancing
         ) or f"{balancing} balanced"
@@ -104,6 +106,13 @@ class Contacts:
         except (OSError, RuntimeError, KeyError, ValueError, IndexError) as error:
             cause = f"the matrix is truncated, damaged or gzipped ({error})"
             raise InputError(cause, self.path) from error
+
+
+def _add(values: Floats, pixels: Pixels, factor: int) -> None:
+    row, column, counts = pixels
+    cells = row // factor * values.shape[1] + column // factor
+    weights = np.nan_to_num(counts, nan=0, posinf=0, neginf=0)
+    values += np.bincount(cells, weights, values.size).reshape(values.shape)
 
 
 class _Cooler:
@@ -133,10 +142,9 @@ class _Cooler:
         with self._open() as file:
             return size, len(file[self.resolutions[size]]["pixels/count"])
 
-    def balancing(self, size: int) -> str | None:
+    def normalizations(self, size: int) -> list[str]:
         with self._open() as file:
-            bins = file[self.resolutions[size]]["bins"]
-            return next((name for name in _BALANCINGS if name in bins), None)
+            return list(file[self.resolutions[size]]["bins"])
 
     def pixels(
         self, size: int, rows: Locus, columns: Locus, balancing: str | None
@@ -200,9 +208,8 @@ class _Hic:
         size = max(self.resolutions)
         return size, int(self._open(size).fetch().nnz())
 
-    def balancing(self, size: int) -> str | None:
-        file = self._open(size)
-        return next((name for name in _BALANCINGS if name in file.avail_normalizations()), None)
+    def normalizations(self, size: int) -> list[str]:
+        return list(self._open(size).avail_normalizations())
 
     def pixels(
         self, size: int, rows: Locus, columns: Locus, balancing: str | None

@@ -176,7 +176,9 @@ def _intervals(layout: Layout, columns: dialects.PeakColumns) -> Detected:
     if extra == 3 and layout.holds(first, "N") and layout.holds(first + 2, "[+-]"):
         return Detected("reads", "tagAlign")
     if extra == 1 and _is_bedgraph(layout, first):
-        return Detected("signal", "bedGraph")
+        is_told = kind_by_name(layout.path) == "signal"
+        note = "" if is_told else "taken for signal, not peaks: the fourth column holds values"
+        return Detected("signal", "bedGraph", note)
     return _by_shape(layout, columns, extra) if layout.rows else Detected("peaks", "BED")
 
 

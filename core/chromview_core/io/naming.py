@@ -34,6 +34,7 @@ _EXPRESSION_NAME = re.compile(r"(?i)count|tpm|[fr]pkm|cpm|expr|rna")
 _FILTERED = re.compile(r"(?i)cln|(no|de|rm)dup|filt|final|clean|uniq")
 _RATIO = re.compile(r"(?i)(?<![a-z])(fc|fe|pval|ppois|log2\w*|ratio)(?![a-z])")
 _MERGED = re.compile(r"(?i)mrp|merge|pool|combined")
+_STARTING_STATE = re.compile(r"(?i)[mh]?esc?s?|i?pscs?|naive|undiff.*|unstim.*|resting|baseline|nt")
 _MOST_ENTRIES = 200_000
 _PREFERRED = ("BAM", "CRAM", "bigWig", "narrowPeak", "broadPeak", "GTF", "GFF3", "2bit")
 _FIXED_ASSAYS = {"loops": "Hi-C", "contacts": "Hi-C", "expression": "RNA"}
@@ -220,10 +221,10 @@ def _distinct(files: Sequence[_Found], named: dict[_Found, NameParts]) -> set[_F
 
 
 def _in_time_order(samples: list[Sample]) -> list[Sample]:
-    """A label such as ESC comes before those that read as times."""
-    labels = [sample.time for sample in samples]
-    timed = order_times(label for label in labels if read_time(label))
-    order = [*dict.fromkeys(label for label in labels if label and label not in timed), *timed, ""]
+    """A starting state such as ESC, then the labels that read as times, then any others."""
+    labels = [sample.time for sample in samples if sample.time]
+    timed = order_times(filter(read_time, labels))
+    order = [*filter(_STARTING_STATE.fullmatch, labels), *timed, *labels, ""]
     return sorted(samples, key=lambda sample: order.index(sample.time))
 
 

@@ -47,7 +47,7 @@ def _bigbed_lines(path: Path) -> tuple[list[str], dict[str, int]]:
             records = ((chrom, *record) for chrom in sizes for record in bed.records(chrom))
             return ["\t".join(map(str, record)) for record in records], sizes
     except Exception as error:  # The library has no exception of its own.
-        raise InputError(f"the bigBed file is truncated or damaged ({error})", path) from error
+        raise InputError("the bigBed file is truncated or damaged", path) from error
 
 
 def parse_peaks(path: Path) -> Parsed:

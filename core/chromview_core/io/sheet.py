@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from chromview_core.assays import is_blacklist, is_control
+from chromview_core.assays import is_accessibility, is_blacklist, is_control
 from chromview_core.design import KINDS, Design, Kind, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.detect import ORDER_LIST, detect, kind_by_name
@@ -352,10 +352,11 @@ def attach_controls(
 ) -> list[Sample]:
     """Give each open sample the control row that shares its time, condition and replicate.
 
-    A control without a time or a condition serves every one.
+    A control without a time or a condition serves every one. Beside ChIP, it is not ATAC's.
     """
     controls = [row for row in samples if is_control(row.assay) and row.include]
     uses = dict.fromkeys((row.file for row in controls), 0)
+    has_chip = any(_takes_control(row) and not is_accessibility(row.assay) for row in samples)
     attached = []
     for sample, wanted in zip(samples, is_open, strict=True):
         fitting = [
@@ -365,7 +366,8 @@ def attach_controls(
             and row.time in ("", sample.time)
             and row.condition in ("", sample.condition)
         ]
-        if wanted and fitting and _takes_control(sample):
+        is_spared = has_chip and is_accessibility(sample.assay)
+        if wanted and fitting and _takes_control(sample) and not is_spared:
             ranks = [
                 (not row.time, not row.condition, row.replicate != sample.replicate, uses[row.file])
                 for row in fitting
