@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from chromview.workflows.chromtime import chromtime
     from chromview.workflows.demo import demo
     from chromview.workflows.figure import figure
+    from chromview.workflows.report import write_report
     from chromview.workflows.timeless import timeless
+    from chromview.workflows.timeless.export import export_members
     from chromview_core.errors import Cancelled, InputError
     from chromview_core.runtime import Progress, Runtime
 
 __all__ = [
     "Cancelled", "InputError", "Progress", "Project", "Runtime", "Study",
-    "analyze", "check", "chromtime", "demo", "figure", "timeless",
+    "analyze", "check", "chromtime", "demo", "export_members", "figure", "timeless", "write_report",
 ]  # fmt: skip
 
 # Imported on first use, so that `chromview --help` loads nothing heavy.
@@ -33,6 +35,8 @@ _HOMES = {
     "Project": "chromview.project",
     "Runtime": "chromview_core.runtime",
     "Study": "chromview.results.study",
+    "export_members": "chromview.workflows.timeless.export",
+    "write_report": "chromview.workflows.report",
 }
 
 

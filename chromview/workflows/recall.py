@@ -35,7 +35,7 @@ class SharedCalls:
 
     blocks: pl.DataFrame
     pooled: tuple[pl.DataFrame, ...]  # By condition.
-    replicates: tuple[dict[str, pl.DataFrame], ...]  # By condition; empty without replicates.
+    replicates: tuple[dict[str, pl.DataFrame], ...]  # By condition; empty if none has any.
 
 
 def call_times_alone(boundaries: Boundaries, runtime: Runtime) -> pl.DataFrame:
@@ -94,17 +94,14 @@ def call_conditions(
 
     numbers = range(len(conditions))
     pooled = called({(n, ""): together.at(n * times, times) for n in numbers})
-    replicates = called(
-        {
-            (number, name): evidence
-            for number, each in enumerate(conditions)
-            for name, evidence in _replicate_evidence(project, each, blocks, runtime).items()
-        }
-    )
+    own = [_replicate_evidence(project, each, blocks, runtime) for each in conditions]
+    # Beside a condition with replicates, one without is its own single replicate.
+    own = [own[n] or {"1": together.at(n * times, times)} for n in numbers] if any(own) else []
+    replicates = called({(n, name): e for n, group in enumerate(own) for name, e in group.items()})
     return SharedCalls(
         block_table(blocks, first.options.bin_size),
         tuple(pooled.values()),
-        tuple({name: t for (own, name), t in replicates.items() if own == n} for n in numbers),
+        tuple({name: t for (of, name), t in replicates.items() if of == n} for n in numbers),
     )
 
 

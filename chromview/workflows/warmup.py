@@ -4,12 +4,14 @@ import tempfile
 from pathlib import Path
 
 from chromview.workflows.chromtime import chromtime
+from chromview.workflows.timeless import timeless
 from chromview_core.genome import Genome
 from chromview_core.runtime import Runtime
 
 
 def warm_up() -> None:
     """Fills numba's cache on disk, so it serves other processes too."""
+    runtime = Runtime(threads=1)
     with tempfile.TemporaryDirectory(prefix="chromview-") as scratch:
         reads, control = Path(scratch, "reads.bed"), Path(scratch, "control.bed")
         for path, starts in ((reads, range(9000, 11_000, 5)), (control, range(0, 90_000, 300))):
@@ -19,5 +21,9 @@ def warm_up() -> None:
             reads=[reads, reads],
             controls=[control],
             genome=Genome("made up", {"chr1": 100_000}),
-            runtime=Runtime(threads=1),
+            runtime=runtime,
         )
+        table = Path(scratch, "table.tsv")
+        rows = [f"r{n}\t{n % 7}\t{n % 5}\t{n % 11}\n" for n in range(60)]
+        table.write_text("".join(["name\tmark_D0\tmark_D1\tmark_D2\n", *rows]))
+        timeless(Path(scratch, "clusters"), table=table, clusters=2, keep_all=True, runtime=runtime)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from chromview.project import Change, Import, Project, change_project
 from chromview.project.folder import PathLike, absolute
-from chromview.workflows.chromtime import plan, provenance
+from chromview.workflows.chromtime import plan
+from chromview.workflows.chromtime.methods import methods_paragraph
 from chromview.workflows.chromtime.plan import Part
 from chromview.workflows.chromtime.saved import read_data, read_model
+from chromview.workflows.command import command_line
 from chromview.workflows.inputs import choose_genome, genome_argument
 from chromview_core.assays import Mode
 from chromview_core.chromtime.model import Model
@@ -119,6 +121,7 @@ def chromtime(
             "condition": condition,
             "prefix": prefix,
             **options,
+            "no_merge_peaks": options.get("merge_peaks") is False,
             "model_file": _path(model_file),
             "data_file": _path(data_file),
             "skip_training": skip_training,
@@ -133,8 +136,8 @@ def chromtime(
             "chromtime",
             Design(tuple(sample for part in parts for sample in part.design)),
             {"parts": described, "seed": parts[0].options.seed, "trained": not skip_training},
-            command=provenance.command_line(arguments),
-            methods=provenance.methods(parts, used_genome.name, trained=not skip_training),
+            command=command_line("chromtime", arguments),
+            methods=methods_paragraph(parts, used_genome.name, trained=not skip_training),
             notes=notes,
         )
         return change.commit()

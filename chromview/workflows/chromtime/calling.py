@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from chromview.project import Library
-from chromview.project.tables import save_table
+from chromview.project.tables import save_table, write_parquet
 from chromview.workflows.chromtime import original_files
 from chromview.workflows.chromtime.peak_table import block_table, peak_table, reads_between
 from chromview.workflows.chromtime.plan import Part
@@ -72,7 +72,7 @@ def call_part(task: Task, runtime: Runtime) -> list[str]:
     original_files.write_predictions(paths, blocks, calls, lineage, options.bin_size, runtime)
     if task.signal_files:
         original_files.write_signals([folder / name for name in task.signal_names], series, runtime)
-    blocks.write_parquet(folder / "blocks.parquet")
+    write_parquet(blocks, folder / "blocks.parquet")
     bed = blocks.select("chrom", "start", "end", "block")
     bed.write_csv(folder / "blocks.bed", separator="\t", include_header=False)
     runtime.report("Writing results")

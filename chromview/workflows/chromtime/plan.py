@@ -8,7 +8,7 @@ from typing import Any
 
 from chromview.project import Import, Library
 from chromview_core import limits
-from chromview_core.assays import Counting, Mode, default_counting
+from chromview_core.assays import Counting, Mode, default_counting, is_control
 from chromview_core.chromtime.options import Options
 from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
@@ -75,7 +75,9 @@ def listed_design(reads: Sequence[Path], controls: Sequence[Path | None]) -> Des
     times = ["_".join(word for word in own if word not in shared) for own in words]
     if not all(times) or len(set(times)) < len(times):
         times = [f"T{number + 1}" for number in range(len(reads))]
-    assay = "_".join(shared) or _UNNAMED_ASSAY
+    assay = "_".join(shared)
+    if not assay or is_control(assay):  # Files named as reads are called, whatever their names.
+        assay = _UNNAMED_ASSAY
     each_control = list(controls) * len(reads) if len(controls) == 1 else controls
     # Stated parents keep the given order even where the labels read as times.
     return Design(

@@ -16,6 +16,7 @@ from chromview_core.chromtime.regression import (
     MIN_DISPERSION,
     fit_negative_binomial,
 )
+from chromview_core.chromtime.start import starting_model, training_blocks
 from chromview_core.runtime import Runtime
 
 _STAGE = "Training the model"
@@ -41,28 +42,19 @@ def fit_model(
     runtime: Runtime,
     start: Model | None = None,
 ) -> Fit:
-    trainer = _Trainer(evidence, _training_blocks(evidence, options), parents, options, runtime)
-    fit = trainer.fit(start or Model.initial(evidence.times), np.zeros(evidence.times, bool))
+    chosen = training_blocks(evidence, options)
+    trainer = _Trainer(evidence, chosen, parents, options, runtime)
+    start = start or starting_model(evidence, chosen)
+    fit = trainer.fit(start, np.zeros(evidence.times, bool))
     # Where peak and background look alike, the steady prior alone would copy the neighbours' peaks.
     flat = unenriched_times(evidence, fit.model)
-    return trainer.fit(start or Model.initial(evidence.times), flat) if flat.any() else fit
+    return trainer.fit(start, flat) if flat.any() else fit
 
 
 def unenriched_times(evidence: Evidence, model: Model) -> Bools:
     few_seeds = evidence.seeds <= _FLAT_SEED_SHARE * max(0, evidence.seeds.max())
     flat: Bools = few_seeds & (model.enrichment < _FLAT_ENRICHMENT)
     return flat
-
-
-def _training_blocks(evidence: Evidence, options: Options) -> Ints:
-    """Unsplit blocks have a flank on both sides, which is what tells peak from background."""
-    blocks = np.flatnonzero(evidence.blocks.piece == 0)
-    if not len(blocks):
-        blocks = np.arange(len(evidence.blocks))
-    if 0 < options.n_training_examples < len(blocks):
-        generator = np.random.default_rng(options.seed)
-        return np.sort(generator.choice(blocks, options.n_training_examples, replace=False))
-    return blocks
 
 
 class _Trainer:

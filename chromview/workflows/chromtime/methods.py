@@ -1,29 +1,12 @@
-"""A run in words: its equivalent command line, and a paragraph for a paper's methods."""
+"""A run in words, for a paper's methods."""
 
-import shlex
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from chromview import __version__
 from chromview.workflows.chromtime.plan import Part
 
 
-def command_line(arguments: Mapping[str, Any]) -> str:
-    """From long option names, with underscores, and their values. Unset ones are left out."""
-    words = ["chromview", "chromtime"]
-    for name, value in arguments.items():
-        option = name.replace("_", "-")
-        if isinstance(value, bool):
-            words += [f"--{option}"] if value else ["--no-merge-peaks"] * (name == "merge_peaks")
-        elif isinstance(value, list | tuple):
-            words += [f"--{option}", *map(str, value)] if value else []
-        elif value is not None:
-            is_dashed = str(value).startswith("-")
-            words += [f"--{option}={value}"] if is_dashed else [f"--{option}", str(value)]
-    return shlex.join(words)
-
-
-def methods(parts: Sequence[Part], genome: str, trained: bool) -> str:
+def methods_paragraph(parts: Sequence[Part], genome: str, trained: bool) -> str:
     sentences = [
         f"Peak boundary dynamics were called on {genome} with chromview {__version__}, which "
         "implements ChromTime (Fiziev and Ernst, Genome Biology 2018)."
