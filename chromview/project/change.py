@@ -10,6 +10,7 @@ from typing import Any
 
 from chromview import __version__
 from chromview.project import staging as stage
+from chromview.project.disk import blame
 from chromview.project.fingerprint import Fingerprint, fingerprint
 from chromview.project.folder import PathLike, Project, absolute
 from chromview.project.imports import Import, Library, perform_import
@@ -35,7 +36,7 @@ def change_project(folder: PathLike, runtime: Runtime | None = None) -> Iterator
     except OSError as error:
         # A full disk names no file, or one in the staging folder, which is gone by now.
         if error.filename is None or stage.is_staged(Path(error.filename)):
-            error.filename = str(path)
+            blame(error, path)
         raise
 
 

@@ -16,6 +16,12 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
+def blame(error: OSError, path: Path) -> None:
+    """Name the path that the user knows. polars reports a full disk with no `strerror`."""
+    error.strerror = error.strerror or str(error)
+    error.filename = str(path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` if the block succeeds. It keeps the suffix."""
@@ -26,7 +32,7 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     except OSError as error:
         if error.filename in (None, str(scratch)):
-            error.filename = str(path)
+            blame(error, path)
         raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from chromview.project.fingerprint import Fingerprint
-from chromview.project.tables import read_parquet
+from chromview.project.tables import read_parquet, write_parquet
 from chromview_core.assays import CONTROL_COUNTING, Counting, default_counting, is_control
 from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
@@ -116,7 +116,7 @@ def perform_import(unit: tuple[Import, Genome | None, Path], runtime: Runtime) -
         from chromview_core.io.annotation import read_annotation
 
         table, report = read_annotation(wanted.file, wanted.kind, genome)
-        table.write_parquet(target)
+        write_parquet(table, target)
         return report
     if genome is None:
         raise InputError("choose a genome before reading this file", wanted.file)

@@ -1,5 +1,6 @@
 """Result tables: a TSV for people, and beside it the typed Parquet copy that chromview reads."""
 
+import io
 from pathlib import Path
 
 import polars as pl
@@ -29,8 +30,14 @@ def write_tsv(table: pl.DataFrame, path: Path, header: bool = True) -> None:
 
 def save_table(table: pl.DataFrame, folder: Path, name: str) -> None:
     write_tsv(table, folder / f"{name}.tsv")
-    with (folder / f"{name}.parquet").open("wb") as file:
-        table.write_parquet(file, compression="lz4", statistics=False)
+    write_parquet(table, folder / f"{name}.parquet")
+
+
+def write_parquet(table: pl.DataFrame, path: Path) -> None:
+    # Through memory, because polars would turn a full disk into an error of its own.
+    data = io.BytesIO()
+    table.write_parquet(data, compression="zstd", compression_level=1, statistics=False)
+    path.write_bytes(data.getbuffer())
 
 
 def load_table(folder: Path, name: str) -> pl.DataFrame:
