@@ -50,7 +50,7 @@ class Bench:
         environment: Mapping[str, str] | None = None,
         before: Callable[[], object] = lambda: None,
     ) -> Timing:
-        """The quickest of some runs of a whole process, and its peak memory. `before` is untimed."""
+        """The quickest of some runs of a process, with its peak memory. `before` is not timed."""
         timings = []
         for _ in range(repeats):
             before()
