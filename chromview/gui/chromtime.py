@@ -10,7 +10,6 @@ from qtpy.QtWidgets import (
     QDialog,
     QFormLayout,
     QHBoxLayout,
-    QHeaderView,
     QLineEdit,
     QPushButton,
     QTabWidget,
@@ -21,7 +20,7 @@ from qtpy.QtWidgets import (
 )
 
 from chromview.gui.prompts import ask_file
-from chromview.gui.style import icon, label, plain, primary
+from chromview.gui.style import icon, label, list_view, plain, primary
 from chromview.results.wording import counted
 from chromview.workflows.chromtime.plan import Part, plan_parts
 from chromview_core.assays import Mode
@@ -59,12 +58,11 @@ class ChromTimeDialog(QDialog):
         self.mode_box.addItem("By assay")
         for mode in get_args(Mode):
             self.mode_box.addItem(mode.capitalize(), mode)
-        self.parts = QTreeWidget(rootIsDecorated=False)
-        self.parts.setHeaderLabels(["Assay", "Mode", "Files", "Controls", "Time points"])
-        self.parts.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.parts = list_view("Assay", "Mode", "Files", "Controls", "Time points")
         self.parts.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.boxes = {name: QLineEdit() for name in (*_FINDING, *_CALLING)}
-        self.merge_box = QComboBox(toolTip="Keep a block whole rather than split it between peaks")
+        self.merge_box = QComboBox()
+        self.merge_box.setToolTip("Keep a block whole rather than split it between peaks")
         for text, value in (("By mode", None), ("Yes", True), ("No", False)):
             self.merge_box.addItem(text, value)
         self.prefix_box = QLineEdit(placeholderText="The first sample's name")
@@ -84,12 +82,12 @@ class ChromTimeDialog(QDialog):
     def _lay_out(self) -> None:
         choices = QHBoxLayout()
         self._condition_label = label("Condition")
-        for text, choice in (
+        for caption, choice in (
             (label("Assay"), self.assay_box),
             (self._condition_label, self.condition_box),
             (label("Mode"), self.mode_box),
         ):
-            choices.addWidget(text)
+            choices.addWidget(caption)
             choices.addWidget(choice, 1)
         options, files = QWidget(), QWidget()
         columns = QHBoxLayout(options)

@@ -88,7 +88,7 @@ class FrameModel(QAbstractTableModel):
     def data(self, index: Index, role: int = DISPLAY) -> Any:
         cell = self.cells(index.row())[index.column()]
         if role == TOOLTIP:
-            return plain(cell.get(TOOLTIP, cell[DISPLAY]))
+            return plain(cell[DISPLAY])
         return cell.get(role)
 
     def cells(self, number: int) -> list[Roles]:
@@ -126,12 +126,14 @@ class FrameView(QTableView):
         model, measure = self.frames, self.fontMetrics().horizontalAdvance
         count = model.rowCount()
         spread = range(count - 1, -1, -max(1, count // _SAMPLED_ROWS))
-        rows = [model.cells(number) for number in spread]
+        texts = (it for it in model.frame.head(20_000) if it.dtype == pl.String)
+        longest = (text.str.len_bytes().arg_max() for text in texts)
+        rows = [model.cells(number) for number in {*spread, *longest} if number is not None]
         for column, name in enumerate(model.columns):
             cells = [row[column] for row in rows]
             widths = [measure(cell[DISPLAY]) + 18 * (DECORATION in cell) for cell in cells]
-            widest = max([measure(model.heading(name)[DISPLAY]) + 14, *widths])
-            self.setColumnWidth(column, min(_WIDEST_COLUMN, widest + 18))
+            widest = max([measure(model.heading(name)[DISPLAY]) + 12, *widths])
+            self.setColumnWidth(column, min(_WIDEST_COLUMN, widest + 16))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and self.currentIndex().isValid():

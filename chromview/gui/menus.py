@@ -8,6 +8,8 @@ from qtpy.QtGui import QAction, QKeySequence
 from qtpy.QtWidgets import QMenu, QMessageBox
 
 from chromview import __version__
+from chromview.gui.export import export_actions
+from chromview.gui.napari import napari_actions
 from chromview.gui.prompts import present, settings
 from chromview.gui.style import ThemeName, icon, literal
 from chromview.gui.workspace import recent_projects
@@ -78,6 +80,7 @@ class Menus:
         ]
         menu.aboutToShow.connect(lambda: locate.setEnabled(bool(workspace.inputs.status.missing)))
         export = menu.addMenu(icon("export"), "Export")
+        export.addActions(export_actions(window.session, window, window.exportables))
         self._needing_project.append(export.menuAction())
         self._offer(export, window.results.menu_actions())
         menu.addSeparator()
@@ -99,6 +102,7 @@ class Menus:
             _add(menu, "Search the results", self._search, "Ctrl+F", "search"),
             *panels,
         ]
+        self._offer(menu, napari_actions(window.session, window))
         self._offer(menu, panels)
         self._needing_project.append(_add(menu, "Reset the layout", window.reset_layout))
         menu.addSeparator()
@@ -113,6 +117,7 @@ class Menus:
             _add(menu, "Clusters (TimelessFlex)…", window.show_timeless, "F6", "clusters"),
             _add(menu, "Runs…", window.show_runs, picture="clock"),
         ]
+        self._offer(menu, window.analyses.menu_actions())
 
     def _offer(self, menu: QMenu, actions: Iterable[QAction]) -> None:
         menu.addSeparator()

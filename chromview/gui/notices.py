@@ -49,12 +49,14 @@ class Notices(QWidget):
         for notice in (self.missing, self.stale, self.run_notes):
             layout.addWidget(notice)
 
-    def show_status(self, status: InputStatus) -> None:
+    def show_status(self, status: InputStatus, shown: Sequence[str]) -> None:
+        """Of the stale runs, only those on screen are worth a bar."""
         missing = status.missing
         text = f"Missing: {_named(missing)}. What the project has read already still works."
         self.missing.say(text if missing else "", "\n".join(map(str, missing[:40])))
-        changed = sorted({path for paths in status.stale.values() for path in paths})
-        text = f"Stale: {_named(changed)} changed after {', '.join(status.stale)}. Run again."
+        stale = [run for run in shown if run in status.stale]
+        changed = sorted({path for run in stale for path in status.stale[run]})
+        text = f"Stale: {_named(changed)} changed after {', '.join(stale)}. Run again."
         self.stale.say(text if changed else "", "\n".join(map(str, changed[:40])))
 
 

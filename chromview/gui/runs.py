@@ -12,11 +12,9 @@ from qtpy.QtWidgets import (
     QAbstractItemView,
     QDialog,
     QHBoxLayout,
-    QHeaderView,
     QPlainTextEdit,
     QPushButton,
     QTabWidget,
-    QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
@@ -26,17 +24,12 @@ from chromview.gui.frames import BACKGROUND, DISPLAY, FrameModel, FrameView, Rol
 from chromview.gui.jobs import Job
 from chromview.gui.prompts import confirm
 from chromview.gui.session import Session
-from chromview.gui.style import COLOURS, icon, label, plain, primary, tool_button
+from chromview.gui.style import COLOURS, icon, label, list_view, plain, primary, tool_button
 from chromview.project import Run
 from chromview.results.compare import compare_runs
-from chromview.results.study import Study
+from chromview.workflows.analyses.batch import source_runs
 
 _ENGINES = {"chromtime": "Boundaries", "timeless": "Clusters", "analyze": "Analyses"}
-
-
-def shown_runs(study: Study) -> list[str]:
-    results = [*study.boundaries, *([study.clusters] if study.clusters else [])]
-    return sorted({result.run.id for result in results})
 
 
 class _Comparison(FrameModel):
@@ -80,14 +73,12 @@ class RunsDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Runs")
-        self.resize(1060, 620)
+        self.resize(1120, 620)
         self._session = session
         self._stale: Mapping[str, Sequence[Path]] = {}
         self._comparing: Job | None = None
-        self.list = QTreeWidget(rootIsDecorated=False)
-        self.list.setHeaderLabels(["Run", "Of", "Made", "Status"])
+        self.list = list_view("Run", "Of", "Made", "Status")
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.show_button = primary(QPushButton("Show"))
         self.delete_button = QPushButton("Delete…")
         self._folder_button = QPushButton("Open folder")
@@ -122,8 +113,8 @@ class RunsDialog(QDialog):
         self.tabs.addTab(self.comparison, "Results and parameters")
         sides = QHBoxLayout()
         sides.setSpacing(12)
-        sides.addWidget(self.list, 4)
-        sides.addWidget(self.tabs, 5)
+        sides.addWidget(self.list, 2)
+        sides.addWidget(self.tabs, 3)
         layout = QVBoxLayout(self)
         layout.addLayout(sides)
         layout.addLayout(buttons)
@@ -135,8 +126,10 @@ class RunsDialog(QDialog):
     def _fill(self) -> None:
         study = self._session.study
         chosen = {item.text(0) for item in self.list.selectedItems()}
+        if study and len(study.project.runs) > self.list.topLevelItemCount():
+            chosen = set()  # A new run is what the user wants to see.
         self.list.clear()
-        shown = shown_runs(study) if study else []
+        shown = source_runs(study) if study else []
         for run in reversed(study.project.runs if study else ()):
             assays = ", ".join(filter(None, run.design.libraries().assays))
             made = datetime.fromisoformat(run.created).astimezone().strftime("%d %b %H:%M")
@@ -160,7 +153,7 @@ class RunsDialog(QDialog):
     def _describe(self) -> None:
         study, runs = self._session.study, self._selected()
         run = runs[0] if len(runs) == 1 else None
-        can_show = study and run and run.engine != "analyze" and run.id not in shown_runs(study)
+        can_show = study and run and run.engine != "analyze" and run.id not in source_runs(study)
         self.show_button.setEnabled(bool(can_show))
         self._folder_button.setEnabled(run is not None)
         self.delete_button.setEnabled(bool(runs))

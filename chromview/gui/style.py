@@ -13,16 +13,18 @@ from qtpy.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from qtpy.QtSvg import QSvgRenderer
 from qtpy.QtWidgets import (
     QApplication,
+    QHeaderView,
     QLabel,
     QPushButton,
     QSizePolicy,
     QToolButton,
+    QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
 
 ThemeName = Literal["light", "dark"]
-Role = Literal["", "display", "title", "heading", "muted", "warning", "error"]
+Role = Literal["", "display", "title", "heading", "dock", "muted", "warning", "error"]
 
 _PACKAGE = Path(str(files("chromview")))
 # A wheel holds the icons inside the package, and a checkout beside it.
@@ -71,6 +73,8 @@ def apply_theme(theme: ThemeName) -> None:
     sheet = Template((_PACKAGE / "gui" / "style.qss").read_text())
     if not application.styleSheet():
         application.setStyle("Fusion")
+    elif application.palette().window().color() == QColor(colours.window):
+        return  # Restyling visits every widget.
     application.setPalette(_palette(colours))
     size = application.font().pointSizeF()
     sizes = {"title": f"{size * 1.35:.1f}pt", "display": f"{size * 2.4:.1f}pt"}
@@ -191,6 +195,15 @@ def tool_button(icon_name: str, tip: str, text: str = "") -> QToolButton:
         button.setText(text)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
+
+
+def list_view(*headings: str) -> QTreeWidget:
+    """A short list in columns that fit their text."""
+    view = QTreeWidget()
+    view.setHeaderLabels(headings)
+    view.setRootIsDecorated(False)
+    view.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    return view
 
 
 class EmptyState(QWidget):

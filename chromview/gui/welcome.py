@@ -9,7 +9,6 @@ from qtpy.QtWidgets import (
     QHeaderView,
     QLabel,
     QPushButton,
-    QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
@@ -17,7 +16,7 @@ from qtpy.QtWidgets import (
 
 from chromview.gui.jobs import Jobs
 from chromview.gui.progress import JobsPanel
-from chromview.gui.style import EmptyState, icon, label, plain, primary
+from chromview.gui.style import EmptyState, icon, label, list_view, plain, primary
 
 _WIDTH = 640
 _RECENT_SHOWN = 5
@@ -38,8 +37,9 @@ class Welcome(QWidget):
             button.setMinimumHeight(34)
             buttons.addWidget(button)
         self._recent_heading = label("Recent projects", "heading")
-        self.recent = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False)
-        self.recent.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.recent = list_view("Project", "Folder")
+        self.recent.setHeaderHidden(True)
+        self.recent.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setCursor(Qt.CursorShape.PointingHandCursor)
         self.recent.itemClicked.connect(self._choose)

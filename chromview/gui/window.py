@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from qtpy.QtCore import QByteArray, QEvent, Qt
+from qtpy.QtCore import QByteArray, QEvent, QSize, Qt
 from qtpy.QtGui import QCloseEvent, QGuiApplication
 from qtpy.QtWidgets import (
     QDockWidget,
+    QHBoxLayout,
     QMainWindow,
     QStackedWidget,
     QTabWidget,
@@ -14,6 +15,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+from chromview.gui.analyses import AnalysesTab
 from chromview.gui.chromtime import ChromTimeDialog
 from chromview.gui.clusters import ClustersPanel, TimelessDialog
 from chromview.gui.drops import accept_drops
@@ -27,10 +29,12 @@ from chromview.gui.runs import RunsDialog
 from chromview.gui.samples.check import CheckDialog
 from chromview.gui.samples.panel import SamplesPanel
 from chromview.gui.session import Session
-from chromview.gui.style import ThemeName, apply_theme, label
+from chromview.gui.style import ThemeName, apply_theme, label, tool_button
 from chromview.gui.welcome import Welcome
 from chromview.gui.workspace import Workspace, recent_projects
 from chromview.project import Run
+from chromview.results.wording import warnings_among
+from chromview.workflows.analyses.batch import source_runs
 
 _MESSAGE_MS = 12_000
 _LAYOUT_VERSION = 1
@@ -45,6 +49,7 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(session.jobs)
         self.samples = SamplesPanel(session)
         self.clusters = ClustersPanel(session)
+        self.analyses = AnalysesTab(session)
         self.inspector = Inspector(session)
         self.results = ResultsPanel(session)
         self.workspace = Workspace(session, self)
@@ -54,7 +59,8 @@ class MainWindow(QMainWindow):
         self.tabs = QTabWidget()
         self.docks: dict[str, QDockWidget] = {}
         self._pages = QStackedWidget()
-        self._toolbar = QToolBar("Navigation", objectName="navigation", movable=False)
+        self._toolbar = QToolBar("Navigation", movable=False)
+        self._toolbar.setObjectName("Navigation")
         self._place = label(role="muted")
         self._has_clusters = False
         self._lay_out()
@@ -68,6 +74,7 @@ class MainWindow(QMainWindow):
         self._study_changed()
 
     def _lay_out(self) -> None:
+        self.tabs.addTab(self.analyses, "Analyses")
         views = QWidget()
         column = QVBoxLayout(views)
         column.setContentsMargins(0, 0, 0, 0)
@@ -88,10 +95,13 @@ class MainWindow(QMainWindow):
             ("Inspector", self.inspector),
             ("Results", self.results),
         ):
-            dock = self.docks[name] = QDockWidget(name, self, objectName=name)
+            dock = self.docks[name] = QDockWidget(name, self)
+            dock.setObjectName(name)
             features = QDockWidget.DockWidgetFeature
             dock.setFeatures(features.DockWidgetClosable | features.DockWidgetMovable)
             dock.setWidget(widget)
+            # The table's own bar says what it is, and height is scarce on a laptop.
+            dock.setTitleBarWidget(QWidget() if widget is self.results else _title_bar(dock))
         self.reset_layout()
 
     def _connect(self) -> None:
@@ -119,7 +129,7 @@ class MainWindow(QMainWindow):
         session.study_changed.connect(self._study_changed)
         session.message.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
         session.jobs.failed.connect(self.errors.report)
-        session.jobs.started.connect(lambda: session.study and self.docks["Samples"].show())
+        session.jobs.started.connect(lambda: self.docks["Samples"].setVisible(bool(session.study)))
         session.loci_requested.connect(self.docks["Results"].show)
         self.results.row_visited.connect(lambda: self.tabs.setCurrentIndex(0))
 
@@ -141,14 +151,18 @@ class MainWindow(QMainWindow):
             docks["Clusters"].hide()
         width, height = self.width(), self.height()
         sides = [docks["Samples"], docks["Inspector"]]
-        self.resizeDocks(sides, [224, max(310, width // 5)], Qt.Orientation.Horizontal)
+        self.resizeDocks(sides, [224, max(330, width * 2 // 9)], Qt.Orientation.Horizontal)
         stacked = [docks["Clusters"], docks["Inspector"], docks["Results"]]
-        heights = [int(height * share) for share in (0.55, 0.33, 0.25)]
+        heights = [int(height * share) for share in (0.62, 0.27, 0.24)]
         self.resizeDocks(stacked, heights, Qt.Orientation.Vertical)
 
     def exportables(self) -> list[Exportable]:
         """The view in front comes first."""
-        return [*self.clusters.exportables(), *self.inspector.details.exportables()]
+        return [
+            *self.analyses.exportables(),
+            *self.clusters.exportables(),
+            *self.inspector.details.exportables(),
+        ]
 
     def add_files(self) -> None:
         ask_files(self, "Choose files or a sample sheet", self.workspace.open_paths)
@@ -234,13 +248,29 @@ class MainWindow(QMainWindow):
             self.docks["Clusters"].setVisible(self._has_clusters)
 
     def _run_finished(self, run: Run) -> None:
-        self.session.message.emit(f"Run {run.id} has finished")
-        self.notices.run_notes.say(" ".join(run.notes), "\n".join(run.notes))
+        if run.engine != "analyze":  # The Analyses tab has its own say.
+            warnings = warnings_among(run.notes)
+            self.notices.run_notes.say("; ".join(warnings), "\n".join(warnings))
+            self.session.message.emit(f"Finished {run.id}. {''.join(run.notes[:1])}")
 
     def _inputs_changed(self) -> None:
         status = self.workspace.inputs.status
-        self.notices.show_status(status)
+        self.notices.show_status(
+            status, source_runs(self.session.study) if self.session.study else ()
+        )
         self.runs_dialog.set_stale(status.stale)
+
+
+def _title_bar(dock: QDockWidget) -> QWidget:
+    close = tool_button("close", "Hide this panel; the View menu brings it back")
+    close.setIconSize(QSize(12, 12))
+    close.clicked.connect(dock.close)
+    bar = QWidget()
+    layout = QHBoxLayout(bar)
+    layout.setContentsMargins(8, 2, 2, 1)
+    layout.addWidget(label(dock.windowTitle(), "dock"), 1)
+    layout.addWidget(close)
+    return bar
 
 
 def _saved_theme() -> Literal["light", "dark"]:

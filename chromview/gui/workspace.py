@@ -12,7 +12,6 @@ from chromview.gui.inputs import InputWatch
 from chromview.gui.jobs import Job
 from chromview.gui.prompts import confirm, settings
 from chromview.gui.results.items import peak_of
-from chromview.gui.runs import shown_runs
 from chromview.gui.samples.editor import unused_folder
 from chromview.gui.samples.intake import Intake, projects_folder
 from chromview.gui.session import Session
@@ -21,6 +20,7 @@ from chromview.project import Project, Run
 from chromview.project.folder import absolute
 from chromview.project.manifest import FILE_NAME
 from chromview.results.study import Study
+from chromview.workflows.analyses.batch import source_runs
 from chromview.workflows.inputs import delete_run
 from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
@@ -107,7 +107,7 @@ class Workspace(QObject):
         """After a change. The runs on screen stay, but for those that `preferred` replace."""
         study = self._session.study
         is_same = study and study.project.folder == project.folder
-        shown = shown_runs(study) if study and is_same else []
+        shown = source_runs(study) if study and is_same else []
         known = study.project.runs if study and is_same else ()
         newer = [run.id for run in project.runs if not _is_in(run, known)]
         self._session.load(project, _still_there(project, [*shown, *newer, *preferred]))
@@ -149,8 +149,11 @@ class Workspace(QObject):
         return self._session.study.project
 
     def _track(self, job: Job) -> None:
+        def finished() -> None:
+            self.busy = [other for other in self.busy if other is not job]
+
         self.busy.append(job)
-        job.finished.connect(lambda: job in self.busy and self.busy.remove(job))
+        job.finished.connect(finished)
 
     def _imported(self, project: Project, then_run: bool) -> None:
         self._wants_run = then_run
@@ -166,7 +169,7 @@ class Workspace(QObject):
             folders = dict.fromkeys([project.folder, *recent_projects()])
             settings().setValue("recent", list(map(str, folders))[:_RECENT_KEPT])
         else:
-            if shown_runs(before) != (shown := shown_runs(study)):
+            if source_runs(before) != (shown := source_runs(study)):
                 chosen = {"shown": shown, "runs_made": project.manifest.runs_made}
                 self._session.remember("runs", chosen)
             if project.runs and not _is_in(project.runs[-1], before.project.runs):

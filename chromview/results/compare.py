@@ -11,6 +11,7 @@ from chromview.results.boundaries import Boundaries, load_boundaries
 from chromview.results.clusters import Clustering, load_clusters
 from chromview.results.listings import block_spans
 from chromview_core import intervals
+from chromview_core.arrays import Ints
 from chromview_core.timeless.agreement import adjusted_rand_index
 
 Facts = Iterator[tuple[str, str]]
@@ -72,14 +73,17 @@ def _boundary_facts(boundaries: Boundaries, first: Boundaries | None) -> Facts:
         ours = _dynamics(boundaries, spans["row"].to_numpy()[shared])
         theirs = _dynamics(first, others["row"].to_numpy()[nearest[shared]])
         either = (ours != "absent") | (theirs != "absent")
-        yield "their calls with the same dynamic", f"{(ours == theirs).filter(either).mean():.1%}"
+        yield (
+            "their calls with the same dynamic",
+            f"{((ours == theirs) & either).sum() / either.sum():.1%}",
+        )
 
 
 def _called_spans(boundaries: Boundaries) -> pl.DataFrame:
     return block_spans(boundaries).with_row_index("row").drop_nulls("start")
 
 
-def _dynamics(boundaries: Boundaries, blocks: Any) -> pl.Series:
+def _dynamics(boundaries: Boundaries, blocks: Ints) -> pl.Series:
     count = len(boundaries.lineage.times)
     rows = blocks.astype(np.int64)[:, None] * count + np.arange(count)
     return boundaries.peaks["dynamic"].gather(rows.ravel()).cast(pl.String)

@@ -95,7 +95,9 @@ def with_nearest_gene(table: pl.DataFrame, genes: pl.DataFrame | None) -> pl.Dat
         return table
     rows, distances = intervals.nearest(table, intervals.transcription_starts(genes))
     found = pl.lit(pl.Series(rows >= 0))
-    gene = pl.when(found).then(pl.lit(genes["name"].gather(np.maximum(rows, 0)).cast(pl.String)))
+    gene: pl.Expr = pl.when(found).then(
+        pl.lit(genes["name"].gather(np.maximum(rows, 0)).cast(pl.String))
+    )
     if "gene" in table:
         gene = pl.col("gene").cast(pl.String).replace("", None).fill_null(gene)
     added = table.with_columns(gene=gene, tss_distance=pl.when(found).then(pl.Series(distances)))

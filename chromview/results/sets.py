@@ -1,6 +1,7 @@
 """Named sets of loci, kept with a project's state as one Parquet file each."""
 
 import hashlib
+import io
 from pathlib import Path
 
 import polars as pl
@@ -27,8 +28,10 @@ def load_set(project: Project, name: str) -> pl.DataFrame:
 def save_set(project: Project, name: str, loci: pl.DataFrame) -> None:
     """Keep a table that has `chrom, start, end`, in place of any set of that name."""
     _folder(project).mkdir(parents=True, exist_ok=True)
-    with replacing(_path(project, name)) as scratch, scratch.open("wb") as file:
-        as_loci(loci).write_parquet(file, metadata={"name": name})
+    data = io.BytesIO()  # Writing to a file, polars would turn a full disk into its own error.
+    as_loci(loci).write_parquet(data, metadata={"name": name})
+    with replacing(_path(project, name)) as scratch:
+        scratch.write_bytes(data.getbuffer())
 
 
 def delete_set(project: Project, name: str) -> None:

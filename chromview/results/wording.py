@@ -1,5 +1,6 @@
 """Results in words."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -43,6 +44,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def warnings_among(notes: Sequence[str]) -> list[str]:
+    """A run's notes without its plain counts of peaks."""
+    return [note for note in notes if not re.search(r" peaks in [\d,]+ blocks \(", note)]
+
+
 def step_name(lineage: Lineage, time: int) -> str:
     parent = lineage.parents[time]
     if parent < 0:
@@ -82,11 +88,14 @@ def _story(rows: Sequence[Row]) -> str:
         change, first, last = _change(stretch[0]), stretch[0], stretch[-1]
         if change == "steady":
             phrases.append("steady" if stretch is stretches[-1] else f"steady to {last['time']}")
-        elif change in ("present", "appears", "disappears"):
-            phrases.append(f"{change} at {first['time']}")
-        elif change != "absent":
+        elif len(stretch) > 1 and change != "absent":
             phrases.append(f"{change} from {first['parent']} to {last['time']}")
-    return ", then ".join(phrases) or "absent"
+        elif change != "absent":
+            phrases.append(f"{change} at {first['time']}")
+    if len(phrases) > 1 and rows[0]["dynamic"] == "present" and rows[1]["dynamic"] == "steady":
+        del phrases[0]
+    *earlier, latest = phrases or ["absent"]
+    return f"{', '.join(earlier)}, then {latest}" if earlier else latest
 
 
 def _change(row: Row) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from qtpy.QtCore import Qt, Signal
+from qtpy.QtCore import Signal
 from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QHBoxLayout, QInputDialog, QLineEdit, QMenu, QToolButton, QWidget
 
@@ -49,8 +49,10 @@ class FilterBar(QWidget):
             ("Cluster", "Members of a cluster, or what overlaps them", self._fill_cluster),
             ("Replicates", "How many replicates make the same call", self._fill_replicates),
         ):
-            button = self.buttons[name] = tool_button("down", tip, name)
-            button.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+            button = self.buttons[name] = QToolButton()
+            button.setText(name)
+            button.setToolTip(tip)
+            button.setProperty("role", "menu")
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
             button.setCheckable(True)
             menu = QMenu(self)

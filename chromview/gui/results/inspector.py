@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 import polars as pl
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QStackedWidget, QTextBrowser
 
 from chromview.figures.theme import THEMES, Theme
@@ -27,7 +28,9 @@ class Inspector(QStackedWidget):
         hint = "Click a peak, region or loop, or a row of the results table."
         self._empty = EmptyState("cursor", "Nothing selected", hint)
         self.peak_page = QTextBrowser(openLinks=False)
+        self.peak_page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.details = ClusterDetails(session)
+        self.setContentsMargins(0, 0, 6, 4)
         for page in (self._empty, self.peak_page, self.details):
             self.addWidget(page)
         session.selection_changed.connect(self._show)
@@ -56,7 +59,7 @@ class _PeakPage:
         count = len(boundaries.lineage.times)
         rows = boundaries.peaks.slice(block * count, count).to_dicts()
         called = [row for row in rows if row["end"] > row["start"]]
-        facts = [f"{boundaries.label} {rows[0]['block']}".strip()]
+        facts = [f"{boundaries.label} block {rows[0]['block']}".strip()]
         if called:
             start, end = min(row["start"] for row in called), max(row["end"] for row in called)
             locus = Locus(rows[0]["chrom"], start, end)
@@ -67,7 +70,7 @@ class _PeakPage:
         ])  # fmt: skip
         return (
             f"<div><b>{story}</b></div>"
-            f"<div style='margin: 3px 0 4px 0'>{self._muted(' · '.join(facts))}</div>"
+            f"<div style='margin: 3px 0 4px 0'>{'<br>'.join(map(self._muted, facts))}</div>"
             f"{calls}{self._side(rows, 'left')}{self._side(rows, 'right')}"
         )
 
@@ -103,7 +106,8 @@ class _PeakPage:
             for row, texts in zip(rows, cells, strict=True)
         )
         head = line([self._muted(heading) for heading in headings], self._theme.surface)
-        return f"<table width='100%' cellspacing='0' cellpadding='2'>{head}{''.join(body)}</table>"
+        layout = "width='100%' cellspacing='0' cellpadding='2' style='margin-top: 3px'"
+        return f"<table {layout}>{head}{''.join(body)}</table>"
 
     def _word(self, dynamic: str) -> str:
         return f"<span style='color: {self._theme.dynamics[dynamic]}'>■</span> {dynamic}"
@@ -125,5 +129,5 @@ def _nearest_gene(study: Study, locus: Locus) -> list[str]:
     )
     if not found.get("gene"):
         return []
-    where = f"{bases(found['tss_distance'])} from" if found["tss_distance"] else "over"
+    where = f"{bases(found['tss_distance'])} from" if found["tss_distance"] else "Over"
     return [f"{where} the TSS of {found['gene']}"]

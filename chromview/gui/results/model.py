@@ -43,7 +43,9 @@ class ResultsModel(FrameModel):
         session.theme_changed.connect(self.repaint)
 
     def shown_columns(self, columns: list[str]) -> list[str]:
-        return [name for name in columns if name not in _IN_ANOTHER_CELL]
+        shown = [name for name in columns if name not in _IN_ANOTHER_CELL]
+        are_peaks = any(name.startswith(DYNAMIC_PREFIX) for name in shown)
+        return sorted(shown, key=lambda name: are_peaks and name == "name")  # It says least.
 
     def heading(self, column: str) -> Roles:
         roles = super().heading(column)

@@ -83,7 +83,8 @@ class ResultsPanel(QWidget):
         self.model = ResultsModel(session)
         self.view = FrameView(self.model)
         self.filters = FilterBar(session)
-        self.source_box = QComboBox(toolTip="What the table lists")
+        self.source_box = QComboBox()
+        self.source_box.setToolTip("What the table lists")
         self.source_box.setFixedWidth(190)
         self.summary = ElidedLabel()
         self.save_button = tool_button("set", "Keep these rows as a named set", "Save set")
@@ -214,31 +215,33 @@ class ResultsPanel(QWidget):
 
     def _refresh(self) -> None:
         study = self._session.study
-        self._wanted = study and _Request(
-            study, self._source, self.filters.filter, self._order, self._listing, self._loci
-        )
-        self._fetch()
+        self._wanted = None
+        if study:
+            chosen = self._source, self.filters.filter, self._order
+            self._wanted = _Request(study, *chosen, self._listing, self._loci)
+            self._fetch(self._wanted)
 
-    def _fetch(self) -> None:
+    def _fetch(self, request: _Request) -> None:
         """One request at a time, so that typing cannot pile up threads."""
-        request = self._wanted
-        if request is None or self._is_busy:
-            return
+        title = "Listing the results"
 
-        def finished() -> None:
+        def done(answer: _Answer) -> None:
             self._is_busy = False
-            if self._wanted is not request:
-                self._fetch()
+            if self._wanted is request:
+                self._show(answer)
+            elif self._wanted:
+                self._fetch(self._wanted)
 
-        self._is_busy = True
-        jobs = self._session.jobs
-        job = jobs.start("Listing the results", lambda _: _answer(request), self._show, quiet=True)
-        job.finished.connect(finished)
+        def failed(error: BaseException) -> None:
+            self._is_busy = False
+            self._session.jobs.failed.emit(title, error)
+
+        if not self._is_busy:
+            self._is_busy = True
+            self._session.jobs.start(title, lambda _: _answer(request), done, failed, quiet=True)
 
     def _show(self, answer: _Answer) -> None:
         request, listing, rows = answer.request, answer.listing, answer.rows
-        if request is not self._wanted:
-            return
         self._shown, self._listing = answer, listing
         self._pages.setCurrentIndex(listing is not None)
         for action in self._exports:

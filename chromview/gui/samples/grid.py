@@ -142,7 +142,7 @@ class SamplesModel(QAbstractTableModel):
         tracks = Design(tuple(it for it in self.samples if it.kind in ("reads", "signal")))
         self._controls = list(dict.fromkeys([*self._controls, *tracks.files]))
 
-    def _parse(self, field: str, text: str) -> object:
+    def _parse(self, field: str, text: str) -> Any:
         text = " ".join(text.split())
         if field == "kind" and text not in KINDS:
             raise InputError(f"The kind {text!r} is none of {', '.join(KINDS)}.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from os.path import commonpath
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,8 +45,7 @@ def _propose(paths: Sequence[Path], folder: Path, genome: Genome | None) -> Draf
 
 
 def _project_name(paths: Sequence[Path]) -> str:
-    shared = Path(commonpath(paths))
-    return (shared if shared.is_dir() else shared.parent).name or "project"
+    return (paths[0] if paths[0].is_dir() else paths[0].parent).name or "project"
 
 
 def _needs_no_questions(design: Design) -> bool:

@@ -1,6 +1,6 @@
 """The samples at a glance, by assay and time, with the buttons that run the engines."""
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
@@ -16,7 +16,7 @@ from chromview.figures.theme import THEMES
 from chromview.gui.frames import RIGHT, swatch
 from chromview.gui.progress import JobsPanel
 from chromview.gui.session import Session
-from chromview.gui.style import ElidedLabel, EmptyState, icon, plain, primary, tool_button
+from chromview.gui.style import ElidedLabel, EmptyState, list_view, plain, primary, tool_button
 from chromview.results.study import Study
 from chromview.results.wording import counted, short_count
 from chromview_core.design import Sample
@@ -33,15 +33,16 @@ class SamplesPanel(QWidget):
         self.edit_button = tool_button("edit", "Edit assays, times, controls and the genome")
         self.check_button = tool_button("check", "Import check: what each file was read as")
         self.runs_button = tool_button("clock", "Runs: compare, show, delete, methods")
-        self.tree = QTreeWidget(indentation=10, uniformRowHeights=True)
-        self.tree.setHeaderLabels(["Sample", "Depth", "In peaks"])
+        self.tree = list_view("Sample", "Depth", "FRiP")
+        self.tree.setRootIsDecorated(True)
+        self.tree.setIndentation(10)
+        self.tree.setIconSize(QSize(9, 9))
         self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tree.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.tree.headerItem().setToolTip(1, "Reads or fragments kept")
-        self.tree.headerItem().setToolTip(2, "The fraction of reads in peaks (FRiP)")
+        self.tree.headerItem().setToolTip(2, "The fraction of reads in peaks")
         header = self.tree.header()
         header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.boundaries_button = primary(QPushButton("Boundaries…"))
         self.boundaries_button.setToolTip("Call where peaks expand and contract (ChromTime)")
@@ -65,9 +66,13 @@ class SamplesPanel(QWidget):
         layout.addWidget(self._pages, 1)
         layout.addLayout(engines)
         layout.addWidget(self.jobs)
-        self.tree.itemDoubleClicked.connect(lambda item: item.parent() and self.edit_button.click())
+        self.tree.itemDoubleClicked.connect(self._edit)
         session.study_changed.connect(self._fill)
         session.theme_changed.connect(self._fill)
+
+    def _edit(self, item: QTreeWidgetItem) -> None:
+        if item.parent():
+            self.edit_button.click()
 
     def _fill(self) -> None:
         study = self._session.study
@@ -94,7 +99,8 @@ class SamplesPanel(QWidget):
                 0, swatch(theme.assay(samples[0].assay, assays) if is_marked else theme.steady)
             )
             for sample in sorted(samples, key=lambda it: rank.get(it.time, -1)):
-                group.addChild(self._item(study, sample))
+                group.addChild(item := self._item(study, sample))
+                item.setFirstColumnSpanned(name == _OTHER_FILES)
             group.setExpanded(is_marked or len(groups) <= 3)
         self.tree.setColumnHidden(2, not study.boundaries)
 
@@ -115,12 +121,14 @@ class SamplesPanel(QWidget):
         item.setText(2, "" if share is None else f"{share:.0%}")
         facts = [str(sample.file)]
         if report:
-            facts.append(f"{report.format}, {counted(report.records, 'record')}")
+            facts.append(f"{sample.kind}: {report.format}, {counted(report.records, 'record')}")
         if sample.control:
             facts.append(f"Control: {sample.control.name}")
         if not sample.include:
             facts.append("Left out of every run")
-            item.setIcon(0, icon("hide"))
+            font = item.font(0)
+            font.setStrikeOut(True)
+            item.setFont(0, font)
             item.setForeground(0, self.palette().placeholderText())
         item.setToolTip(0, plain("\n".join(facts)))
         for column in (1, 2):

@@ -1,0 +1,214 @@
+"""The window on a virtual screen: its launch, its stalls during a run, Cancel, and a long table.
+
+Each measurement is a process of its own, which runs this module and prints what it found as JSON.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from benchmarks.harness import Bench, Timing
+
+if TYPE_CHECKING:
+    from chromview.gui.window import MainWindow
+    from chromview.results.study import Study
+
+ROWS = 500_000
+_TICK_MS = 2
+_PATIENCE_SECONDS = 900
+
+
+def run(bench: Bench) -> None:
+    from chromview.workflows.chromtime import chromtime
+    from chromview_core.simulate import DEMO, simulate
+
+    if shutil.which("xvfb-run") is None:
+        bench.skip("the window", "xvfb-run is not on PATH (apt-get install xvfb)")
+        return
+    genes = 6000 if bench.large else DEMO.genes
+    plan = replace(DEMO, seed=bench.seed, genes=genes, sequence=False, matrices=False)
+    sheet, project = simulate(bench.scratch / "inputs", plan).sheet, bench.scratch / "project"
+    chromtime(project, samples=sheet)
+
+    launches = [_measure(bench, "launch", project)["drawn"] for _ in range(3)]
+    bench.record("Launch to a drawn project", Timing(min(launches)), under_seconds=2)
+    warm = _measure(bench, "run", sheet)
+    cold = _measure(bench, "run", sheet, {"NUMBA_CACHE_DIR": str(bench.scratch / "no kernels")})
+    for when, found in (("", warm), (", kernels not yet compiled", cold)):
+        for stage in ("reading", "the run", "showing its results"):
+            work = f"Longest stall during {stage}{when}"
+            bench.record(work, Timing(found[stage]), under_seconds=0.1)
+    bench.record("Cancel, slowest of five moments", Timing(warm["cancel"]), under_seconds=1)
+    table = _measure(bench, "table", project)
+    bench.require("Rows in the long table", f"{table.pop('rows'):,}", table.pop("is whole") == 1)
+    bench.record("Longest stall in that table", Timing(table.pop("stall")), under_seconds=0.1)
+    for work, seconds in table.items():
+        bench.record(f"{work}, {ROWS:,} rows", Timing(seconds), under_seconds=1)
+
+
+def _measure(
+    bench: Bench, probe: str, path: Path, environment: Mapping[str, str] | None = None
+) -> dict[str, float]:
+    home = bench.scratch / f"home-{time.time_ns()}"
+    own = {"QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
+    screen = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"]
+    printed = subprocess.check_output(
+        [*screen, sys.executable, "-m", "benchmarks.window", probe, str(path)],
+        env={**os.environ, **own, **(environment or {})},
+        cwd=Path(__file__).parents[1],
+    )
+    return dict(json.loads(printed.splitlines()[-1]))
+
+
+class _Driver:
+    """Runs the event loop, and notes the longest that a timer had to wait."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        from chromview.gui.app import start_application, start_window
+        from chromview.gui.prompts import settings
+
+        self.application = start_application()
+        settings().setValue("projects_folder", os.environ["XDG_CONFIG_HOME"])
+        self.window: MainWindow = start_window(paths)
+
+    def until(self, is_done: Callable[[], object], first: Callable[[], object] = object) -> float:
+        """The longest stall, that of doing `first` included."""
+        from qtpy.QtCore import QEventLoop, Qt, QTimer
+
+        loop, timer = QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer)
+        ticks = [time.perf_counter()]
+
+        def tick() -> None:
+            ticks.append(time.perf_counter())
+            if is_done() or self.window.errors.isVisible() or ticks[-1] > deadline:
+                loop.quit()
+
+        deadline = ticks[0] + _PATIENCE_SECONDS
+        first()
+        timer.timeout.connect(tick)
+        timer.start(_TICK_MS)
+        loop.exec()
+        timer.stop()
+        if not is_done():
+            raise RuntimeError(f"the window did not get there: {self.window.errors.message.text()}")
+        return max(later - earlier for earlier, later in pairwise(ticks))
+
+    def settle(self, first: Callable[[], object] = object) -> float:
+        """Until no job runs, and what they brought has been painted."""
+        stall = self.until(lambda: not self.window.session.jobs.running, first)
+        return max(stall, self.until(lambda: True))
+
+    def pause(self, seconds: float) -> float:
+        end = time.perf_counter() + seconds
+        return self.until(lambda: time.perf_counter() > end)
+
+
+def _launch(project: Path) -> dict[str, float]:
+    driver = _Driver([project])
+    driver.until(lambda: driver.window.results.model.rowCount())
+    driver.settle()
+    started = int(Path("/proc/self/stat").read_text().rsplit(")", 1)[1].split()[19])
+    drawn = time.clock_gettime(time.CLOCK_BOOTTIME) - started / os.sysconf("SC_CLK_TCK")
+    driver.window.shut_down()
+    return {"drawn": drawn}
+
+
+def _run(sheet: Path) -> dict[str, float]:
+    driver = _Driver([sheet])
+    window, dialog = driver.window, driver.window.chromtime_dialog
+    workspace = window.workspace
+    driver.settle()
+    driver.pause(1)  # As quick as anyone confirms the samples.
+    assert workspace.intake.editor is not None
+    found = {
+        "reading": driver.until(
+            lambda: not workspace.busy, workspace.intake.editor.run_button.click
+        )
+    }
+    driver.until(dialog.isVisible)
+    driver.settle()
+    start = time.perf_counter()
+    found["the run"] = driver.until(lambda: not workspace.busy, dialog.run_button.click)
+    length = time.perf_counter() - start
+    found["showing its results"] = max(driver.settle(), driver.pause(0.5))
+    waits = []
+    for share in (0.02, 0.1, 0.2, 0.3, 0.4):
+        workspace.run_chromtime({"shift": round(100 * share)})  # The reads are counted again.
+        driver.pause(share * length)
+        start = time.perf_counter()
+        driver.until(
+            lambda: not workspace.busy, window.samples.jobs.cards()[-1].cancel_button.click
+        )
+        waits.append(time.perf_counter() - start)
+    window.shut_down()
+    return {**found, "cancel": max(waits)}
+
+
+def _with_many_peaks(study: "Study") -> "Study":
+    """Copies of the first assay's blocks, one after another along their chromosomes."""
+    import polars as pl
+
+    from chromview.results.listings import block_spans
+
+    first = study.boundaries[0]
+    copies = -(-ROWS // len(block_spans(first).drop_nulls("start")))
+
+    def repeated(table: pl.DataFrame) -> pl.DataFrame:
+        name = pl.col("block").cast(pl.String)
+        return pl.concat(
+            table.with_columns(pl.col("start", "end") + 1000 * copy, name + f".{copy}")
+            for copy in range(copies)
+        ).rechunk()
+
+    many = replace(first, blocks=repeated(first.blocks), peaks=repeated(first.peaks))
+    return replace(study, boundaries=(many,))
+
+
+def _table(project: Path) -> dict[str, float]:
+    from qtpy.QtCore import Qt
+
+    from chromview.results.filters import Filter
+
+    driver = _Driver([project])
+    session, results = driver.window.session, driver.window.results
+    driver.until(lambda: session.study)
+    driver.pause(4)  # Until the kernels' warm-up is out of the way.
+    assert session.study is not None
+    study = _with_many_peaks(session.study)
+    found, stalls = {}, []
+
+    def measure(work: str, act: Callable[[], object]) -> None:
+        start = time.perf_counter()
+        stalls.append(driver.settle(act))
+        found[work] = time.perf_counter() - start
+
+    def use(wanted: Filter) -> None:
+        results.filters.set_filter(wanted)
+        results.filters.edited.emit()
+
+    def sort(column: str) -> None:
+        results.view.sortByColumn(results.model.columns.index(column), Qt.SortOrder.DescendingOrder)
+
+    measure("List the peaks", lambda: session.show(study))
+    rows = results.model.rowCount()
+    measure("Filter by dynamic and TSS", lambda: use(Filter({"D5": ["expands"]}, within_tss=1000)))
+    measure("Filter by gene", lambda: use(Filter(text="s")))
+    measure("Clear the filters", lambda: use(Filter()))
+    measure("Sort by width change", lambda: sort("width_change"))
+    measure("Sort by gene", lambda: sort("gene"))
+    measure("Go to the last row", lambda: results.view.selectRow(rows - 1))
+    driver.window.shut_down()
+    return {**found, "stall": max(stalls), "rows": rows, "is whole": rows >= ROWS}
+
+
+if __name__ == "__main__":
+    _PROBES = {"launch": _launch, "run": _run, "table": _table}
+    print(json.dumps(_PROBES[sys.argv[1]](Path(sys.argv[2]))))

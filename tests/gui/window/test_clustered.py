@@ -1,0 +1,93 @@
+"""The table and the inspector on a project with both engines' results."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from chromview.gui.session import ClusterRef, LoopRef, RegionRef
+from chromview.results import listings
+from chromview.results.compare import compare_runs
+from chromview.results.filters import Filter, Order, select_rows
+from chromview.results.listings import Source, load_listing
+from chromview.results.study import Study
+from chromview.workflows.chromtime import chromtime
+from chromview.workflows.timeless import timeless
+from chromview_core.simulate import TINY, simulate
+from tests.gui.window.acting import click, click_cell, pick
+
+PEAKS = Source("peaks", ("H3K27ac", ""))
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clustered")
+    made = simulate(folder / "inputs", replace(TINY, sequence=False, matrices=False))
+    chromtime(folder / "project", samples=made.sheet, assay="H3K27ac")
+    return Study.load(timeless(folder / "project", clusters=made.plan.k))
+
+
+@pytest.fixture
+def project(study, tmp_path):
+    return shutil.copytree(study.project.folder, tmp_path / "project")
+
+
+def test_the_selected_cluster_filters_the_table_under_its_own_number(opened, settle):
+    session, results = opened.session, opened.results
+    pairs = session.study.clusters.main
+    session.select(cluster=ClusterRef(pairs.name, 2))
+    settle()
+    assert results.model.frame["name"].equals(pairs.members.filter(cluster=2)["name"])
+    click_cell(results.view, 0, 0)
+    item = session.selection.item
+    assert isinstance(item, LoopRef)
+    assert session.locus.start <= min(item.first.start, item.second.start)
+    assert session.locus.end >= max(item.first.end, item.second.end)
+    assert opened.inspector.details.isVisible()
+
+    click(results.filters.clear_button)
+    results.show_source(Source("regions"))
+    settle()
+    assert session.selection.cluster is None
+    click_cell(results.view, 1, 0)
+    assert session.selection.item == RegionRef(session.study.clusters.regions["name"][1])
+
+
+def test_peaks_are_filtered_by_the_cluster_that_they_overlap(opened, settle):
+    pick(opened.results.filters.buttons["Cluster"], "Promoters", "1 ")
+    settle()
+    members = opened.session.study.clusters.clusterings["promoters"].members.filter(cluster=1)
+    every = load_listing(opened.session.study, PEAKS).table
+    expected = [
+        peak["name"]
+        for peak in every.to_dicts()
+        for chrom, start, end in members["chrom", "start", "end"].rows()
+        if chrom == peak["chrom"] and start < peak["end"] and peak["start"] < end
+    ]
+    assert expected
+    assert opened.results.model.frame["name"].to_list() == list(dict.fromkeys(expected))
+
+
+def test_step_filters_agree_with_the_rows_of_peaks_tsv(study, monkeypatch):
+    peaks = study.boundaries[0].peaks
+    peaks = peaks.with_columns(replicates_agree=peaks["start"] // 200 % 3)
+    monkeypatch.setattr(listings, "load_agreement", lambda *_: peaks.select("replicates_agree"))
+    words = ["appears", "expands"]
+    wanted = Filter({"Neuron": words}, posterior=0.8, width_change=400, replicates_agree=1)
+    expected = [
+        (row["block"], row["width_change"])
+        for row in peaks.filter(time="Neuron").to_dicts()
+        if row["dynamic"] in words
+        and row["posterior"] >= 0.8
+        and abs(row["width_change"]) >= 400
+        and row["replicates_agree"] >= 1
+    ]
+    rows = select_rows(study, load_listing(study, PEAKS), wanted, Order())
+    assert expected
+    assert rows["name", "width_change"].rows() == expected
+
+
+def test_two_runs_of_the_same_clustering_agree_fully(project, study):
+    again = timeless(project, clusters=study.clusters.main.k)
+    compared = {what: last for what, _, last in compare_runs(again, again.runs[1:]).rows()}
+    assert compared["promoters: their adjusted Rand index"] == "1.000"
