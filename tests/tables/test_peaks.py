@@ -39,6 +39,7 @@ def test_every_way_of_saving_gives_the_same_peaks(write, saved, seed):
         '# by "me\nchr1\t0\t100\n#\nchr1\t1000\t2000\n',
         "chr1 0\t100\nchr1\t\t1000 2000\n",
         "chr1\t0\t100\nchr1 1000 2000\n",
+        ",chr1,0,100\n,chr1,1000,2000\n",
         "chr1\t0.0\t1e+02\nchr1\t1,000\t2,000\n",
         "V1\tV2\tV3\nchr1\t0\t100\nchr1\t1000\t2000\nTotal\t1000\t2100\n",
         '"1" "chr1" 0 100\n"2" "chr1" 1000 2000\n',
@@ -65,6 +66,7 @@ def test_each_dialect_means_the_same_bases(write, text):
         ("chr1\t1.500\t9000", "thousands separator"),
         ("chr1\t-1\t9", "negative"),
         ("chr1\t10\t9", "before the start"),
+        ("chr1\ta\tb\t1\t9", "'a' is not a whole number"),
         ("chr1\t10", "end .* is missing"),
     ],
 )

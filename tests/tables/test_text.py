@@ -52,6 +52,7 @@ def test_bgzip_cut_between_blocks_is_an_error(write, tmp_path):
         ("<!DOCTYPE html><html>", "web page"),
         ("##fileformat=VCFv4.2\n", "VCF"),
         (b"PK\x03\x04 cut short", "damaged workbook"),
+        ("gene,baseMean,log2FoldChange,padj\na,10,-1,0.1\n", "fold changes"),
         (b"BZh91AY", "bzip2"),
         ("Dear reader, this is a letter.\nIt has no data in it at all.\n", "no format"),
     ],

@@ -79,6 +79,8 @@ def detect(path: Path) -> Detected:
     head = read_head(path, 40)
     found = _by_markers(head, path) or _by_columns(layout_of(head, path), head)
     if found is None:
+        if re.search("(?i)log2?_?f(old_?)?c", "".join(head[:3])):
+            raise InputError("these are fold changes; give each sample's expression", path)
         line = next((number for number, text in enumerate(head, 1) if is_record(text)), None)
         if line is None:
             raise InputError("the file has no records", path)
@@ -153,7 +155,7 @@ def _by_columns(layout: Layout, head: Sequence[str]) -> Detected | None:
 
 def _gene_sets(layout: Layout, head: Sequence[str]) -> Detected | None:
     rows = [split_line(line, layout.separator) for line in head[:40] if is_record(line)]
-    first = layout.row_names
+    first = int(layout.row_names and layout.holds_numbers(0))
     if rows and all(len(row) == first + 1 and len(row[first]) < 40 for row in rows[1:] or rows):
         return Detected("genesets", "gene list")
     is_ragged = len({len(row) for row in rows}) > 1 and all(len(row) > 2 for row in rows)

@@ -282,6 +282,8 @@ def is_feature_table(layout: Layout) -> bool:
         return True
     series = [mark for mark, count in marks.items() if count > 2]
     has_places = layout.find(*CHROM_NAMES) is not None and layout.interval_columns() is not None
+    if layout.header[:1] == ("name",) and all(columns[1:]):
+        return bool(series)
     return has_places and bool(series) and layout.find("geneid", "gene", "conc") is None
 
 

@@ -57,6 +57,8 @@ class Layout:
             return 1
         if not self.rows or self.width < 4 or not self.holds_numbers(2, 3):
             return 0
+        if not any(self.cells(0)):  # A worksheet whose table starts in column B.
+            return int(not self.holds_numbers(1))
         counts = [[str(row + first) for row in range(len(self.rows))] for first in (0, 1)]
         numbered = self.cells(0) in counts
         return int(numbered and (len(self.rows) > 30 or not self.holds_numbers(1)))
@@ -157,6 +159,7 @@ def layout_of(head: Sequence[str], path: Path) -> Layout:
         raise InputError(f"the file does not split into columns ({error})", path) from error
     first = _first_record(rows)
     header = _choose_header(rows[:first], commented, rows[first:])
+    header = tuple(re.sub(r"^'(.*)'$", r"\1", name) for name in header)  # As deepTools quotes them.
     first_line = records[first][0] if first < len(records) else len(head) + 1
     return Layout(path, separator, header, first_line, tuple(rows[first:]), tuple(comments))
 
@@ -196,7 +199,9 @@ def _first_record(rows: Sequence[Cells]) -> int:
     for index, row in enumerate(rows):
         cells = [row[at] if at < len(row) else "" for at in numeric]
         filled = [is_number(cell) or cell.lower() in MISSING[1:] for cell in cells]
-        if _mostly(filled) or sum(map(is_number, row[1:3])) == 2:
+        is_like_next = bool(row and row[0]) and row[:1] in (other[:1] for other in later)
+        is_like_next = is_like_next and any(map(is_number, row))  # Unlike a repeated header.
+        if _mostly(filled) or is_like_next or sum(map(is_number, row[1:3])) == 2:
             return index + _is_numeric_header(row, rows[index + 1 :])
     return 0
 

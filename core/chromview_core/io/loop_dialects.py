@@ -26,6 +26,7 @@ _SIDES = (
     ("a", "b"),
     ("source", "target"),
     ("bait", "oe"),
+    ("bait", "otherend"),
     ("left", "right"),
     ("x", "y"),
 )
@@ -111,11 +112,13 @@ def _is_anchor(layout: Layout, at: int, like: int = 0) -> bool:
     if not layout.holds_numbers(at + 1, at + 2):
         return False
     names, known = layout.cells(at), set(layout.cells(like))
-    is_chromosome = layout.holds(at, r"(?i)chr[^_:.-]*") or 2 * sum(
-        name in known for name in names
-    ) >= len(names)
-    ordered = layout.share_ordered(at + 1, at + 2)
-    return is_chromosome and ordered >= 0.5
+    is_alike = 2 * sum(name in known for name in names) >= len(names)
+    # A bare `7` that is never the first chromosome could also be a count.
+    is_bare = layout.holds(at, r"[12]?\d|[XY]") and (
+        bool({"X", "Y"} & {*names}) or bool(re.search("(?i)bedpe|loop", layout.path.name))
+    )
+    is_chromosome = layout.holds(at, r"(?i)chr[^_:.-]*") or is_alike or is_bare
+    return is_chromosome and layout.share_ordered(at + 1, at + 2) >= 0.5
 
 
 def _loop_caller(layout: Layout) -> str:

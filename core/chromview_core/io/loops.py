@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from chromview_core.io.layout import Place, plain_name, read_layout
+from chromview_core.io.layout import Place, plain_name, position, read_layout
 from chromview_core.io.loop_dialects import LoopColumns, loop_columns
 from chromview_core.io.parsed import Parsed, read_places
 from chromview_core.io.rows import Rows, stream_rows
@@ -28,25 +28,32 @@ def parse_loops(path: Path, runtime: Runtime) -> Parsed:
     columns = loop_columns(layout) or LoopColumns("BEDPE", (0, 1, 2), (3, 4, 5))
     used = (*columns.first, *columns.second, columns.score, columns.significance)
     lists_all = columns.format.startswith("FitHiC") and columns.significance is not None
-    significant = (pl.col("significance") <= MAX_Q_VALUE).fill_null(False)
-    batches, middles, insignificant = [], [], 0
+    batches, insignificant = [], 0
     for rows, fraction in stream_rows(layout, used):
         runtime.report(f"Reading {path.name}", fraction)
-        batch = _read_batch(rows, columns)
-        if columns.format == "FitHiC":
-            middles.append(pl.concat([batch["start"], batch["start2"]]).unique())
-        batches.append(batch.filter(significant) if lists_all else batch)
-        insignificant += batch.height - batches[-1].height
+        significance = rows.numbers(columns.significance, "q-value")
+        if lists_all:
+            kept = (significance <= MAX_Q_VALUE).fill_null(False)
+            rows, significance = rows.filter(kept), significance.filter(kept)
+            insignificant += len(kept) - len(rows)
+        batches.append(_read_batch(rows, columns).with_columns(significance=significance))
     dropped = {_INSIGNIFICANT: insignificant} if insignificant else {}
     parsed = Parsed(pl.concat(batches), columns.format, dropped)
     heading = "" if columns.significance is None else layout.header[columns.significance]
     is_adjusted = plain_name(heading) not in ("", "pvalue", "pval")
     if columns.format == "BEDPE" and is_adjusted and (parsed.table["significance"] > 0.5).any():
+        significant = (pl.col("significance") <= MAX_Q_VALUE).fill_null(False)
         parsed, lists_all = parsed.keep(significant, _INSIGNIFICANT), True
     if lists_all:
         parsed = parsed.noting(f"only contacts with {heading} of at most {MAX_Q_VALUE} are loops")
-    if middles and parsed.table.height:
-        parsed = _as_bins(parsed, pl.concat(middles).unique(), path)
+    if columns.format == "FitHiC" and parsed.table.height:
+        head = [
+            position(cell)
+            for at in (columns.first[1], columns.second[1])
+            for cell in layout.cells(at)
+        ]
+        middles = [parsed.table["start"], parsed.table["start2"], pl.Series(head, dtype=pl.Int64)]
+        parsed = _as_bins(parsed, pl.concat(middles).drop_nulls().unique(), path)
     if heading and (lists_all or columns.score is None):
         strength = -pl.col("significance").clip(_SMALLEST_Q_VALUE, 1).log10() + 0.0
         parsed = replace(parsed, table=parsed.table.with_columns(score=strength))
@@ -96,7 +103,6 @@ def _read_batch(rows: Rows, columns: LoopColumns) -> pl.DataFrame:
         .hstack(second)
         .with_columns(
             score=score.set(score.is_infinite().fill_null(False), None),
-            significance=rows.numbers(columns.significance, "q-value"),
         )
     )
 

@@ -17,7 +17,6 @@ from chromview_core.errors import InputError
 from chromview_core.io.detect import ORDER_LIST, detect, kind_by_name
 from chromview_core.io.dialects import FILE_HEADINGS, listed_files, sheet_header
 from chromview_core.io.layout import PADDING, is_record, plain_name
-from chromview_core.io.name_parts import map_columns
 from chromview_core.io.text import read_head, read_lines
 from chromview_core.lineage import read_time
 
@@ -159,9 +158,12 @@ def _read_table(lines: Sequence[str], header: int, separator: str, path: Path) -
     known = [sample for _, sample in stated]
     samples, open_to_control = [], []
     for line, sample in stated:
-        is_table = sample.kind == "expression" and sample.file.is_file()
-        with _blaming(path, line):
-            made = map_columns(sample, known, notes) if is_table else [sample]
+        made = [sample]
+        if sample.kind == "expression" and sample.file.is_file():
+            from chromview_core.io.name_parts import map_columns
+
+            with _blaming(path, line):
+                made = map_columns(sample, known, notes)
         samples += made
         open_to_control += [not rows[line]["control"]] * len(made)
     samples = attach_controls(samples, open_to_control, notes)
