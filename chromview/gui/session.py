@@ -89,7 +89,7 @@ class Session(QObject):
             self.locus = None
             if study and (saved := self.recall("locus")):
                 self.locus = Locus(**saved)
-        elif _run_ids(before) != _run_ids(study):
+        elif before.runs != study.runs:
             self.selection = Selection(time=self.selection.time)
         self.study_changed.emit()
         self.selection_changed.emit()
@@ -143,14 +143,11 @@ class Session(QObject):
 
     def _write_state(self, study: Study | None) -> None:
         names, self._unsaved = self._unsaved, set()
-        for name in names if study else ():
+        if study is None:
+            return
+        for name in names:
             try:
                 study.project.write_state(name, self._state[name])
             except OSError as error:  # A read-only project is still worth browsing.
                 self._unsaved.add(name)
                 self.message.emit(f"Could not save the {name}: {error.strerror}")
-
-
-def _run_ids(study: Study) -> list[str]:
-    results = [*study.boundaries, *([study.clusters] if study.clusters else [])]
-    return [result.run.id for result in results]

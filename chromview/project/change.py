@@ -135,6 +135,11 @@ class Change:
         """Record the files in `run_folder` as a run on `design`, the samples that it used."""
         self.check_inputs(design.files)
         inputs = {path: self._manifest.inputs[path].sha256 for path in design.files}
+        gone = [
+            f"{path} is missing; its copy in the project was used"
+            for path in inputs
+            if not path.exists()
+        ]
         created = datetime.now(UTC).isoformat(timespec="seconds")
 
         def edit(manifest: Manifest) -> Manifest:
@@ -143,7 +148,7 @@ class Change:
                 number += 1
             run = Run(
                 name, engine, created, __version__, parameters, design, inputs, command, methods,
-                tuple(notes),
+                (*notes, *gone),
             )  # fmt: skip
             return replace(manifest, runs=(*manifest.runs, run), runs_made=number)
 

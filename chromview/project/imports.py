@@ -10,6 +10,7 @@ import polars as pl
 
 from chromview.project.fingerprint import Fingerprint
 from chromview.project.tables import read_parquet, write_parquet
+from chromview_core.arrays import Numbers
 from chromview_core.assays import CONTROL_COUNTING, Counting, default_counting, is_control
 from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
@@ -83,7 +84,7 @@ class Library:
 
     def track(self, source: Sample | Import) -> Track | None:
         path = self._path(self._best_name(source))
-        return path and _open_track(path)
+        return None if path is None else _open_track(path)
 
     def table(self, source: Sample | Import) -> pl.DataFrame | None:
         path = self._path(self._best_name(source))
@@ -115,11 +116,12 @@ def perform_import(unit: tuple[Import, Genome | None, Path], runtime: Runtime) -
     if wanted.kind in _TABLE_KINDS:
         from chromview_core.io.annotation import read_annotation
 
-        table, report = read_annotation(wanted.file, wanted.kind, genome)
+        table, report = read_annotation(wanted.file, wanted.kind, genome, runtime)
         write_parquet(table, target)
         return report
     if genome is None:
         raise InputError("choose a genome before reading this file", wanted.file)
+    bins: Mapping[str, Numbers]
     if wanted.kind == "reads":
         from chromview_core.io.reads import count_reads
 

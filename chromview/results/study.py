@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from chromview.project import Project
+from chromview.project import Project, Run
 from chromview.project.folder import PathLike
 from chromview.results.boundaries import Boundaries, load_boundaries
 from chromview.results.clusters import Clusters, load_clusters
@@ -33,6 +33,13 @@ class Study:
             load_clusters(project, timeless[-1]) if timeless else None,
             pl.concat(genes) if genes else None,
         )
+
+    @property
+    def runs(self) -> list[Run]:
+        """The runs whose results these are, oldest first."""
+        shown = {calls.run.id for calls in self.boundaries}
+        shown |= {self.clusters.run.id} if self.clusters else set()
+        return [run for run in self.project.runs if run.id in shown]
 
     def tables(self, kind: Kind) -> list[tuple[Sample, pl.DataFrame]]:
         """The project's copy of each included peaks, genes, loops or expression file."""

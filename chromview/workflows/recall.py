@@ -86,7 +86,7 @@ def call_conditions(
     blocks, times = together.blocks, len(first.lineage.times)
 
     def called(group: dict[tuple[int, str], Evidence]) -> dict[tuple[int, str], pl.DataFrame]:
-        depth = np.min([evidence.totals for evidence in group.values()] or [0], axis=0)
+        depth = np.min([evidence.totals for evidence in group.values()], axis=0, initial=np.inf)
         return {
             key: _call(_thinned(evidence, depth, str(key), first), first.lineage, first, runtime)
             for key, evidence in group.items()

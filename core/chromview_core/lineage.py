@@ -118,6 +118,3 @@ class Lineage:
 def set_parent(parent_of: dict[str, str], child: str, parent: str) -> None:
     if parent_of.setdefault(child, parent) != parent:
         raise InputError(f"{child} has two parents in the lineage: {parent_of[child]} and {parent}")
-
-
-_read_time = read_time

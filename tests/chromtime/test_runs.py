@@ -165,13 +165,14 @@ def test_model_and_data_files_repeat_a_run(study):
     assert chromview.Study.load("out").boundaries[0].peaks.equals(first.peaks)
 
 
-def test_a_copy_refits_without_its_inputs(study):
+def test_a_copy_refits_without_its_inputs(study, capsys):
     (first,) = run(SHEET)
     shutil.move(study / "out", study / "moved")
     for path in study.glob("*.bed"):
         path.unlink()
     assert run("-m broad", "moved")[0].options.bin_size == 500
     assert run(SHEET, "moved")[0].peaks.equals(first.peaks)
+    assert "input.bed is missing; its copy in the project was used" in capsys.readouterr().err
 
 
 class Bomb:
