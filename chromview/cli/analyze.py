@@ -32,8 +32,9 @@ def run(options: argparse.Namespace) -> None:
     for findings in result.findings.values():
         for finding in findings:
             print(f"{finding.title}\n  {finding.reading}")
-    for name, need in result.skipped.items():
-        say(f"Skipped {name}: {need}")
+    for need in dict.fromkeys(result.skipped.values()):
+        names = [name for name, own in result.skipped.items() if own == need]
+        say(f"Skipped {', '.join(names)}: {need}")
     say(f"Results: {result.folder}")
     report = result.folder / REPORT_FILE
     if options.report:

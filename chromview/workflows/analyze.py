@@ -1,15 +1,15 @@
 """Running the downstream analyses of a project, and keeping their tables and figures as a run."""
 
-import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from chromview.figures.export import save_figure
+from chromview.figures.description import Figure
+from chromview.figures.export import save_pages
 from chromview.project import Project, change_project
 from chromview.project.folder import PathLike
 from chromview.project.tables import save_table, write_tsv
@@ -40,7 +40,7 @@ def analyze(
 ) -> Analyzed:
     """Run the named analyses, by default all that the data allow, on the latest results or `runs`.
 
-    The new run holds a table `NAME.tsv` for each, their figures, and a report.
+    The new run holds `NAME.tsv` and `NAME.pdf` for each, and a report.
     """
     runtime = runtime or Runtime()
     study = Study.load(project, [runs] if isinstance(runs, str) else runs)
@@ -58,7 +58,7 @@ def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool =
     words += [word for run in sources for word in ("--run", run)]
     with change_project(folder, runtime) as change:
         _write_tables(batch, change.run_folder)
-        _write_figures(batch, change.run_folder / "figures", runtime)
+        _write_figures(batch, change.run_folder, runtime)
         if with_report:
             write_report(study, change.run_folder / REPORT_FILE, runtime, batch)
         clusterings = study.clusters.clusterings if study.clusters else {}
@@ -79,34 +79,37 @@ def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool =
         return change.commit()
 
 
+def _about(finding: Finding) -> list[pl.Expr]:
+    subject = finding.subject.items()
+    return [pl.lit(value).alias(key) for key, value in subject if value or key == "assay"]
+
+
 def _write_tables(batch: Batch, folder: Path) -> None:
     """One file holds the rows of all assays or clusterings, which its first columns name."""
     for name, findings in batch.findings.items():
         files: dict[str, list[pl.DataFrame]] = {}
-        about = [
-            key
-            for key in findings[0].subject
-            if key == "assay" or any(it.subject[key] for it in findings)
-        ]
+
         for finding in findings:
-            labels = [pl.lit(finding.subject[key]).alias(key) for key in about]
             extras = {f"{name}-{extra}": table for extra, table in finding.extras.items()}
             for stem, table in ({name: finding.table} | extras).items():
-                files.setdefault(stem, []).append(table.with_columns(labels).select(*about, *table))
+                files.setdefault(stem, []).append(table.select(*_about(finding), pl.all()))
         for stem, tables in files.items():
-            write_tsv(pl.concat(tables, how="diagonal_relaxed"), folder / f"{stem}.tsv")
+            whole = pl.concat(tables, how="diagonal_relaxed")
+            write_tsv(
+                whole.with_columns(pl.col(pl.Float64).round_sig_figs(6)), folder / f"{stem}.tsv"
+            )
 
 
 def _write_figures(batch: Batch, folder: Path, runtime: Runtime) -> None:
-    folder.mkdir()
-    every = [(name, finding) for name, findings in batch.findings.items() for finding in findings]
-    for number, (name, finding) in enumerate(every):
-        runtime.report("Drawing figures", number / len(every))
-        words = [re.sub(r"[^\w-]+", "_", it)[:40] for it in finding.subject.values() if it]
-        stem = ".".join([name, *words])
-        if (folder / f"{stem}.pdf").exists():
-            stem += f".{number}"
-        save_figure(finding.draw(), folder / f"{stem}.pdf")
+    """A page for each assay or clustering."""
+
+    def pages(number: int, findings: Sequence[Finding]) -> Iterator[Figure]:
+        for finding in findings:
+            runtime.report("Drawing figures", number / len(batch.findings))
+            yield finding.draw()
+
+    for number, (name, findings) in enumerate(batch.findings.items()):
+        save_pages(pages(number, findings), folder / f"{name}.pdf")
 
 
 def _write_peak_columns(study: Study, batch: Batch, folder: Path) -> list[dict[str, Any]]:
@@ -119,8 +122,7 @@ def _write_peak_columns(study: Study, batch: Batch, folder: Path) -> list[dict[s
                 own = next(it for it in study.boundaries if it.key == key)
                 stem, columns = f"{name}-peaks-{number}", finding.peak_columns
                 labels = own.peaks.select("block", "time", "chrom", "start", "end", "dynamic")
-                labels.insert_column(0, pl.lit(own.label).alias("calls"))
-                save_table(labels.hstack(columns), folder, stem)
+                save_table(labels.select(*_about(finding), pl.all(), *columns), folder, stem)
                 entries.append(
                     {"calls": [own.run.id, *key], "table": stem, "columns": columns.columns}
                 )

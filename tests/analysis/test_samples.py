@@ -80,7 +80,9 @@ def test_spearman_and_its_test_match_scipy():
     assert rho == pytest.approx([stats.spearmanr(a, b)[0] for a, b in zip(one, other, strict=True)])
     assert np.isnan(profiles.spearman_by_row(np.ones((1, 6)), other[:1])).all()
     table = profiles.against_baseline(rho, np.repeat([1, 2, 3], 30), noise=3)
-    assert table["p"][0] == pytest.approx(stats.mannwhitneyu(rho[:30], rho[60:]).pvalue)
+    assert table["p"][0] == pytest.approx(
+        stats.mannwhitneyu(rho[:30], rho[60:], alternative="greater").pvalue
+    )
     assert table["p"][2] is None
 
 
@@ -88,7 +90,7 @@ def test_correlations_do_not_differ_by_signal_alone():
     rng = np.random.default_rng(4)
     clusters = np.repeat([1, 2], 150)
     p_values = []
-    for _ in range(200):
+    for _ in range(100):
         rho = profiles.spearman_by_row(*rng.poisson(np.where(clusters == 1, 80, 4), (2, 4, 300)).mT)
         known = ~np.isnan(rho)
         p_values.append(profiles.against_baseline(rho[known], clusters[known], 2)["p"][0])

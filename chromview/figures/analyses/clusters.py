@@ -120,7 +120,7 @@ def correlation(
         Axis("Cluster", categories=[str(number) for number in table["cluster"]]),
         Axis("Spearman's ρ over time", (-1.05, 1.2)),
     )
-    note = f"Quartiles, with the 5th and 95th percentiles. Against {baseline}: {parts.STARS_NOTE}"
+    note = f"Quartiles, with the 5th and 95th percentiles. Above {baseline}: {parts.STARS_NOTE}"
     keys += [Key("median of the noise cluster", theme.axis, "dashed")] if noise else []
     return chart_grid(
         page, [chart], title=title, legend=keys, note=note, plot_height=18 * page.font_size
@@ -215,7 +215,7 @@ def leaders(table: pl.DataFrame, page: Page, title: str) -> Figure:
                 legend=keys,
             )
         )
-    note = f"Each side is timed by its largest move. {parts.STARS_NOTE}"
+    note = f"By the earliest moves. The largest moves agree: {parts.STARS_NOTE}"
     height = 1.5 * size * table["cluster"].n_unique()
     return chart_grid(page, charts, 2, title=title, note=note, share_y=True, plot_height=height)
 

@@ -146,7 +146,7 @@ def region_sets(study: Study, times: Sequence[str]) -> dict[str, pl.DataFrame]:
 
 
 def region_totals(tracks: Sequence[Track], regions: pl.DataFrame, runtime: Runtime) -> Floats:
-    """(tracks, regions): the sum over each region's bins, which need not be as wide as it is."""
+    """(tracks, regions): the mean of the bins that each region touches, times its width."""
     parts = regions.select("chrom", "start", "end").with_row_index().partition_by("chrom")
 
     def add_up(unit: tuple[Track, pl.DataFrame]) -> Floats:

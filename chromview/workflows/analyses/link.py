@@ -108,7 +108,7 @@ def _contests(subject: Linked) -> dict[tuple[str, str], tuple[pl.DataFrame, Numb
     """By the two sides' names: rows with `block` and `block2`, and each side's gains of width."""
     calls, grouping, contests = subject.called.calls, subject.grouped, {}
     if grouping.clustering.name == "promoter-enhancer":
-        members, regions = grouping.members, grouping.clusters.regions
+        members, regions = grouping.members.filter(set="init"), grouping.clusters.regions
         pairs = members.with_columns(
             block=subject.blocks(regions[members["region"]]),
             block2=subject.blocks(regions[members["region2"]]),
@@ -137,15 +137,18 @@ def _contests(subject: Linked) -> dict[tuple[str, str], tuple[pl.DataFrame, Numb
 
 def _first_move(study: Study, subject: Linked, runtime: Runtime) -> Finding:
     grouping, rows, behind = subject.grouped, [], []
+    posteriors, lineage = subject.called.calls.by_step("posterior"), subject.called.calls.lineage
     for sides, (units, one, other) in _contests(subject).items():
         for move, sign in zip(_MOVES, (1, -1), strict=True):
-            lead = timing.leaders(sign * one, sign * other, subject.called.calls.lineage)
-            timed = units.with_columns(lead).drop_nulls("lead")
+            sure = [
+                timing.surely_timed(sign * gains, posteriors[units[column].to_numpy()], lineage)
+                for gains, column in ((one, "block"), (other, "block2"))
+            ]
+            timed = units.hstack(timing.leaders(sign * one, sign * other, lineage))
+            timed = timed.filter(sure[0] & sure[1]).drop_nulls("lead")
             for cluster in range(1, grouping.clustering.k + 1):
                 own = timed.filter(cluster=cluster)
-                *counts, p = timing.count_leaders(
-                    *(own[it].to_numpy() for it in ("lead", "block", "block2"))
-                )
+                *counts, p = timing.count_leaders(own)
                 rows.append((cluster, move, *sides, *counts, p if len(own) else np.nan))
                 behind.append(own)
     names = ["cluster", "move", "side", "other_side", "side_first", "together", "other_first", "p"]
@@ -190,9 +193,11 @@ ANALYSES = (
     ),
     Analysis(
         "first-move", "Which side moves first", GROUP,
-        "Where both the promoter and the enhancer of a pair, or both boundaries of a promoter's "
-        "peak, widen or narrow, each was timed by its largest move. The exact two-sided sign test "
-        "flips together all pairs that share a block.",
+        "Where both the promoter and the enhancer of an unambiguous pair, or both boundaries of a "
+        "promoter's peak, widen or narrow with posteriors of at least 0.8, the steps of their "
+        "earliest moves were compared by an exact sign test that flips together all pairs that "
+        "share a block. The test was repeated on their largest moves, which had to agree, and the "
+        "larger p-value was kept.",
         _with_promoters, _first_move,
     ),
 )  # fmt: skip

@@ -161,7 +161,7 @@ def _correlation(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
         profiles.against_baseline(regions["rho"].to_numpy(), regions["cluster"].to_numpy(), noise)
     )
     baseline = "the noise cluster" if noise else "the other clusters"
-    above = table.filter((pl.col("q") <= ALPHA) & (pl.col("median") > pl.col("baseline")))
+    above = table.filter(pl.col("q") <= ALPHA)
     reading = (
         f"H3K27ac follows accessibility more closely than in {baseline} in {len(above)} of "
         f"{table['p'].count()} clusters (q ≤ {ALPHA}); the median ρ of all {kind}s is "
@@ -232,7 +232,7 @@ ANALYSES = (
         "atac-correlation", "H3K27ac against ATAC", GROUP,
         "Spearman's correlation of H3K27ac with accessibility over time was computed for each "
         "region (of pairs, the enhancers). Each cluster was compared with the noise cluster or, "
-        "without one, with the others, by the two-sided Mann-Whitney test.",
+        "without one, with the others, by the one-sided Mann-Whitney test.",
         _with_acetylation, _correlation,
     ),
     Analysis(

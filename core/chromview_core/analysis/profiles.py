@@ -61,12 +61,12 @@ def spearman_by_row(one: Floats, other: Floats) -> Floats:
 
 
 def against_baseline(values: Floats, clusters: Ints, noise: int | None) -> pl.DataFrame:
-    """Each cluster's quantiles, tested against the noise cluster or, without one, the others."""
+    """Each cluster's quantiles, and whether it exceeds the noise cluster or else the others."""
     rows = []
     for cluster in np.unique(clusters):
         own = values[clusters == cluster]
         baseline = values[clusters == noise if noise else clusters != cluster]
-        p = np.nan if cluster == noise else rank_sum_test(own, baseline)
+        p = np.nan if cluster == noise else rank_sum_test(own, baseline, "greater")
         quantiles = np.quantile(own, [0.05, 0.25, 0.5, 0.75, 0.95])
         middle = np.median(baseline) if len(baseline) else np.nan
         rows.append((int(cluster), len(own), *quantiles, middle, p))

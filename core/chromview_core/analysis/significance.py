@@ -36,12 +36,12 @@ def sign_flip_test(votes: Numbers) -> float:
     return min(1.0, 2 * float(chances[: int(lesser) + 1].sum()))
 
 
-def rank_sum_test(one: Floats, other: Floats) -> float:
-    """Mann and Whitney's two-sided p-value; NaN if either sample is empty."""
+def rank_sum_test(one: Floats, other: Floats, alternative: str = "two-sided") -> float:
+    """Mann and Whitney's p-value; NaN if either sample is empty."""
     from scipy.stats import mannwhitneyu
 
     if len(one) == 0 or len(other) == 0:
         return np.nan
     if np.ptp(np.r_[one, other]) == 0:
         return 1.0
-    return float(mannwhitneyu(one, other).pvalue)
+    return float(mannwhitneyu(one, other, alternative=alternative).pvalue)
