@@ -64,7 +64,7 @@ def test_five_updates_match_the_bayes_net_toolbox(shared):
 def test_quantile_normalisation_matches_limma(shared):
     path = shared / "expected/timeless/quantile_normalization.tsv"
     table = pl.read_csv(path, separator="\t", infer_schema_length=None).to_numpy()
-    assert np.abs(quantile_normalize(table[:, :3]) - table[:, 3:]).max() < 1e-6
+    assert np.abs(quantile_normalize(list(table.T[:3]), ONE) - table.T[3:]).max() < 1e-6
 
 
 def test_a_feature_depends_on_the_edge_before_it():
@@ -179,6 +179,7 @@ def test_names_say_what_changes_and_when():
     changes = [
         row(still, still), row((-2, -1.5, 0), (1, 1, 0)), row((0, 2, 0), (0, -3, 0)),
         row((2, -2, 0), still), row(still, (0, 0, 2)), row((0, 1, 0), still),
+        row((-1, -0.5, -0.4), still),
     ]  # fmt: skip
     order, names = name_clusters(np.array(changes), layout, has_noise=False)
     assert list(zip(order, names, strict=True)) == [
@@ -187,6 +188,7 @@ def test_names_say_what_changes_and_when():
         (5, "up at D5 (H3K27ac +1.0)"),
         (4, "H3K27me3 up at D10"),
         (1, "down at D2 and D5"),
+        (6, "down throughout"),
         (0, "steady"),
     ]
     pairs = np.array([[0] * 6 + [0, 2, 0] * 2, [2, 0, 0] * 4, [0] * 12])

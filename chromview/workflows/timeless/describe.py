@@ -1,6 +1,5 @@
 """What a run records about itself: its parameters, command line, methods paragraph and notes."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,12 +8,14 @@ from typing import Any
 from chromview import __version__
 from chromview.project.folder import PathLike
 from chromview.results.clusters import Clustering
+from chromview.workflows.command import command_line
 from chromview.workflows.inputs import genome_argument
 from chromview.workflows.timeless.plan import Plan
 from chromview.workflows.timeless.sites import SiteFiles
 from chromview_core.design import Design
 from chromview_core.genome import Genome
 from chromview_core.lineage import Lineage
+from chromview_core.timeless.naming import listed
 from chromview_core.timeless.options import Normalization, Options
 
 
@@ -47,33 +48,23 @@ def parameters(
     }
 
 
-def command_line(request: Request, plan: Plan) -> str:
-    """Without `-i` or `--table`, the command takes the project's own samples."""
+def command(request: Request, plan: Plan) -> str:
+    """Without a sheet or a table, the command takes the project's own samples."""
     options = request.options
-    values = {
-        "-i": request.sheet,
-        "--table": request.table,
-        "-g": genome_argument(request.genome),
-        "--lineage": plan.lineage,
-        "--clusters": options.cluster_text,
-        "--regions": request.regions,
-        "--pairs": request.pairs,
-        "--normalize": options.normalize,
-        "--extend": None if options.extend == Options.extend else options.extend,
-        "--seed": options.seed,
+    arguments = {
+        "samples": request.sheet,
+        "table": request.table,
+        "genome": genome_argument(request.genome),
+        "lineage": str(plan.lineage),
+        "marks": request.marks,
+        "regions": request.regions,
+        "pairs": request.pairs,
+        **asdict(options),
+        "clusters": options.cluster_text,
+        "extend": None if options.extend == Options.extend else options.extend,
+        "output": request.output,
     }
-    switches = {
-        "--log-scale": options.log_scale,
-        "--keep-all": options.keep_all,
-        "--keep-overlapping": options.keep_overlapping,
-    }
-    words = ["chromview", "timeless"]
-    for option, value in values.items():
-        if value is not None:  # A time point such as -2h would be taken for an option.
-            words += [f"{option}={value}"] if str(value)[0] == "-" else [option, str(value)]
-    words += ["--marks", *request.marks] if request.marks else []
-    words += [option for option, is_on in switches.items() if is_on]
-    return shlex.join([*words, "-o", str(request.output)])
+    return command_line("timeless", arguments)
 
 
 def site_notes(files: SiteFiles, design: Design) -> list[str]:
@@ -112,7 +103,7 @@ def methods(
 ) -> str:
     options = request.options
     sentences = [
-        f"Trajectories of {_listed(plan.marks)} along the lineage {plan.lineage} were clustered "
+        f"Trajectories of {listed(plan.marks)} along the lineage {plan.lineage} were clustered "
         f"with chromview {__version__}, which implements TimelessFlex (Miko et al., 2021)."
     ]
     if files:
@@ -124,9 +115,9 @@ def methods(
     }
     for way in dict.fromkeys(normalizations):
         marks = [mark for mark, it in zip(plan.marks, normalizations, strict=True) if it == way]
-        sentences.append(f"Values of {_listed(marks)} were {ways[way]}.")
+        sentences.append(f"Values of {listed(marks)} were {ways[way]}.")
     if len(plan.conditions) > 1:
-        conditions = _listed([name or "(unnamed)" for name in plan.conditions])
+        conditions = listed([name or "(unnamed)" for name in plan.conditions])
         sentences.append(f"The conditions {conditions} shared regions, normalisation and model.")
     if not options.keep_all:
         sentences.append("Regions that never reached the mean of any mark were left out.")
@@ -144,11 +135,13 @@ def methods(
             "candidate pairs of ambiguous loops."
         )
     results = [
-        f"{len(it.rows) // len(plan.conditions):,} {name}{' pairs' * it.is_paired} into {it.best_k}"
-        + (f" (lowest BIC among K = {it.ks[0]} to {it.ks[-1]})" if len(it.ks) > 1 else "")
+        f"{len(it.rows) // len(plan.conditions):,} {name}{' pairs' * it.is_paired} into "
+        f"{it.best_k} clusters"
         for name, it in clusterings.items()
     ]
-    return " ".join([*sentences, f"This grouped {_listed(results)} clusters."])
+    low, high = options.clusters
+    how = f", by the lowest BIC among K = {low} to {max(it.ks[-1] for it in clusterings.values())}"
+    return " ".join([*sentences, f"This grouped {listed(results)}{how * (low < high)}."])
 
 
 def _site_sentences(files: SiteFiles, options: Options) -> list[str]:
@@ -173,7 +166,3 @@ def _site_sentences(files: SiteFiles, options: Options) -> list[str]:
         f"Each mark's maximum was taken over the region extended by {options.extend} bp on each "
         "side, in units of the genome-wide mean.",
     ]
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

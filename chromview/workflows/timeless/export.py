@@ -92,6 +92,7 @@ def _bedpe(clustering: Clustering, members: pl.DataFrame) -> pl.DataFrame:
     places = "chrom", "start", "end", "chrom2", "start2", "end2", "name", "posterior"
     extra = pl.col("cluster", "cluster_name", "gene", "set", "trajectory_support", "condition")
     strands = pl.lit(".").alias("strand"), pl.lit(".").alias("strand2")
+    members = members.with_columns(pl.col("posterior", "trajectory_support").round(4))
     return members.select(*places, *strands, extra.cast(pl.String).replace("", None).fill_null("."))
 
 

@@ -25,6 +25,7 @@ def normalized(
     plan: Plan,
     normalizations: Sequence[Normalization],
     options: Options,
+    runtime: Runtime,
 ) -> tuple[Sites, Floats]:
     """The sites with low signal marked, and the signal of all regions. Types are kept apart."""
     features.require_variation(maxima, plan.marks, plan.lineage)
@@ -35,7 +36,7 @@ def normalized(
     by_quantile = [it == "quantile" for it in normalizations]
     for name in types.unique():
         which = (types == name).to_numpy()
-        signal[:, measured[which]] = features.normalize(maxima[:, which], by_quantile)
+        signal[:, measured[which]] = features.normalize(maxima[:, which], by_quantile, runtime)
     is_low = np.zeros(len(table), bool)
     if not options.keep_all:
         is_low[measured] = ~features.has_signal(signal[:, measured])

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from chromview.project import Change
-from chromview.project.tables import read_parquet
+from chromview.project.tables import read_parquet, write_parquet
 from chromview.workflows.timeless.plan import Plan
 from chromview_core.arrays import Floats
 from chromview_core.assays import is_accessibility
@@ -41,7 +41,7 @@ def keep(change: Change, key: str, table: pl.DataFrame) -> None:
     """Each run has its own copy, so that deleting one takes nothing from another."""
     folder = change.run_folder / "measured"
     folder.mkdir(exist_ok=True)
-    table.write_parquet(folder / f"{key}.parquet", compression="lz4")
+    write_parquet(table, folder / f"{key}.parquet")
 
 
 def measure(

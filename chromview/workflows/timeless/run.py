@@ -121,7 +121,9 @@ def _from_tracks(
     change.load(Import.all_of(files.design.select("peaks", "loops", "genes")))
     sites = find_sites(change, files, design.times, genome, options, runtime)
     sites.require_enough(options.clusters[0], len(plan.conditions))
-    change.load([it for it in Import.all_of(design.select()) if it.file.exists()])
+    # The rest is for the window. ChromTime has read the accessibility files, if it needed them.
+    rest = (it for it in design.select() if it.file.exists() and it not in files.accessibility)
+    change.load(Import.all_of(Design(tuple(rest))))
     maxima = measure(
         change, plan, normalizations, sites.regions.filter("measured"), genome, runtime
     )
@@ -136,7 +138,9 @@ def _cluster(
     from chromview.workflows.timeless.grouping import cluster_all, normalized  # Imports numba.
 
     plan, options, normalizations = measured.plan, request.options, measured.normalizations
-    sites, signal = normalized(measured.sites, measured.maxima, plan, normalizations, options)
+    sites, signal = normalized(
+        measured.sites, measured.maxima, plan, normalizations, options, runtime
+    )
     clusterings = cluster_all(sites, signal, plan, options, notes, runtime)
     runtime.report("Saving")
     write_run(change.run_folder, plan, sites, signal, clusterings, options.log_scale)
@@ -144,7 +148,7 @@ def _cluster(
         "timeless",
         measured.used,
         describe.parameters(request, plan, normalizations),
-        command=describe.command_line(request, plan),
+        command=describe.command(request, plan),
         methods=describe.methods(request, plan, normalizations, measured.files, clusterings),
         notes=notes + describe.edge_notes(clusterings),
     )

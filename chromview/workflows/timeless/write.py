@@ -1,13 +1,13 @@
 """The files of a run's folder: tables for people, and those that `results.clusters` loads."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from chromview.project.tables import save_table, write_tsv
+from chromview.project.tables import save_table, write_parquet, write_tsv
 from chromview.results.clusters import Clustering
 from chromview.workflows.timeless.plan import Plan
 from chromview.workflows.timeless.sites import Sites
@@ -44,13 +44,14 @@ def write_run(
     for name, clustering in clusterings.items():
         stored |= {f"members-{name}": clustering.rows, f"fits-{name}": clustering.fits}
     for name, table in stored.items():
-        table.write_parquet(folder / f"{name}.parquet", compression="lz4")
+        write_parquet(table, folder / f"{name}.parquet")
     columns = "name", "cluster", "posterior", "cluster_name", "condition", "set", "gene"
     members = {name: it.named_members().select(columns) for name, it in clusterings.items()}
     write_tsv(_stacked(members), folder / "clusters.tsv")
     if len(sites.loops):
         write_tsv(sites.loops.with_columns(pl.col("times").list.join(",")), folder / "loops.tsv")
-        write_tsv(_pairs(sites, clusterings.get("promoter-enhancer")), folder / "pairs.tsv")
+        paired = _pairs(sites, clusterings.get("promoter-enhancer"), plan.lineage.times)
+        write_tsv(paired, folder / "pairs.tsv")
 
 
 def _stacked(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
@@ -64,12 +65,15 @@ def _funnel(sites: Sites) -> pl.DataFrame:
     return steps.vstack(regions.funnel(sites.loops, "loops", "distinct loops", pairs.REASONS))
 
 
-def _pairs(sites: Sites, clustering: Clustering | None) -> pl.DataFrame:
+def _pairs(sites: Sites, clustering: Clustering | None, times: Sequence[str]) -> pl.DataFrame:
     """Every promoter-enhancer pair, even if they were too few to cluster."""
     candidates = sites.candidates.filter(clustering="promoter-enhancer")
     ends = ["region", "region2"]
     seen = candidates.join(sites.loops.select("loop", "times"), on="loop", maintain_order="left")
-    when = pl.col("times").explode(empty_as_null=False).unique(maintain_order=True).str.join(",")
+    seen = seen.explode("times", empty_as_null=True).sort(
+        pl.col("times").replace_strict(times, range(len(times)), default=len(times)), "times"
+    )
+    when = pl.col("times").unique(maintain_order=True).str.join(",")
     found = clustering.named_members() if clustering else pairs.distinct_pairs(candidates)
     found = found.join(seen.group_by(ends).agg(when), on=ends, maintain_order="left")
     promoters, enhancers = (sites.regions[found[end]] for end in ends)

@@ -10,26 +10,28 @@ import numpy as np
 from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage
+from chromview_core.runtime import Runtime
 
 
-def quantile_normalize(columns: Floats) -> Floats:
+def quantile_normalize(columns: Sequence[Floats], runtime: Runtime) -> list[Floats]:
     """As limma's `normalizeQuantiles`: tied values take the target's value at their mean rank."""
-    target = np.sort(columns, axis=0).mean(axis=1)
-    normalized = np.empty(columns.shape)
-    for number, column in enumerate(columns.T):
+    target = np.mean(runtime.map(np.sort, columns, "Normalising"), axis=0)
+
+    def normalized(column: Floats) -> Floats:
         _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
         ranks = np.cumsum(counts) - (counts + 1) / 2
-        normalized[:, number] = np.interp(ranks, np.arange(len(target)), target)[which]
-    return normalized
+        return np.interp(ranks, np.arange(len(target)), target)[which]
+
+    return runtime.map(normalized, columns, "Normalising")
 
 
-def normalize(signal: Floats, by_quantile: Sequence[bool]) -> Floats:
+def normalize(signal: Floats, by_quantile: Sequence[bool], runtime: Runtime) -> Floats:
     """Give some marks one distribution at all times and in all conditions."""
     normalized = signal.copy()
-    conditions, regions, _, times = signal.shape
     for mark in np.flatnonzero(by_quantile):
-        columns = quantile_normalize(np.hstack(list(signal[:, :, mark])))
-        normalized[:, :, mark] = columns.reshape(regions, conditions, times).swapaxes(0, 1)
+        columns = [column for condition in normalized[:, :, mark] for column in condition.T]
+        for column, values in zip(columns, quantile_normalize(columns, runtime), strict=True):
+            column[:] = values
     return normalized
 
 

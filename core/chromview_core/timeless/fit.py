@@ -11,10 +11,10 @@ from chromview_core.timeless.agreement import adjusted_rand_index
 from chromview_core.timeless.model import Data, Model, assign, e_step, means
 
 SEARCHES = 3  # Independent of each other, so that their agreement measures stability.
-STARTS = 4  # In each search.
-_START_ROWS, _SEARCH_ROWS = 100, 400  # Per cluster.
+STARTS = 2  # In each search.
+_CENTRE_ROWS, _START_ROWS, _SEARCH_ROWS = 32, 100, 400  # Per cluster.
 _FEWEST_SAMPLED = 20  # A sample has the rows of at least this many clusters.
-_SHORT_STEPS = 6
+_SHORT_STEPS = 4
 _MOST_STEPS = 1000
 # Gains in log-likelihood per value: about 1e-5 and 1e-6 of it on real data. A tolerance relative
 # to the log-likelihood itself would never be met where that is near 0.
@@ -71,7 +71,7 @@ def fit_clusters(
 ) -> tuple[Fit, float]:
     """The best fit found, and its stability. Any rows marked `noise` start the last cluster."""
     rng = np.random.default_rng([seed, k])
-    signal = np.flatnonzero(~noise)
+    everything, signal = np.arange(data.count), np.flatnonzero(~noise)
     fixed = np.empty((0, data.terms))
     if noise.any():
         one = Model.around(data, np.zeros((1, len(data.parents))))
@@ -82,13 +82,16 @@ def fit_clusters(
         return rows if len(rows) <= wanted else np.sort(rng.choice(rows, wanted, replace=False))
 
     def search() -> Fit:
-        everything = np.arange(data.count)
-        seeds, few = data.take(draw(signal, _START_ROWS)), data.take(draw(everything, _START_ROWS))
+        few = data.take(draw(everything, _START_ROWS))
+        lively = data.take(draw(signal, _START_ROWS)) if len(fixed) else few
+        points = np.ascontiguousarray(data.rows(draw(signal, _CENTRE_ROWS)).T, np.float32)
         starts = []
         for _ in range(STARTS):
-            moments = _k_means(seeds, k - len(fixed), rng, runtime) * len(signal) / seeds.count
-            moments = np.vstack([moments, fixed]) * few.count / data.count
-            starts.append(converge(few, moments, runtime, _LOOSE, _SHORT_STEPS))
+            moments = _start(lively, points, k - len(fixed), rng, runtime)
+            moments = np.vstack([moments * len(signal) / lively.count, fixed])
+            starts.append(
+                converge(few, moments * few.count / data.count, runtime, _LOOSE, _SHORT_STEPS)
+            )
         many = data.take(draw(everything, _SEARCH_ROWS))
         moments = max(starts, key=_likelihood).moments * many.count / few.count
         return converge(many, moments, runtime, _LOOSE)
@@ -96,21 +99,27 @@ def fit_clusters(
     found = [search() for _ in range(SEARCHES)]
     on_all = [Fit(fit.model, *e_step(data, fit.model, runtime)) for fit in found]
     start = max(on_all, key=_likelihood)
-    model = converge(data, start.moments, runtime).model
-    sample = data.take(draw(np.arange(data.count), _START_ROWS))
-    labels = assign(sample, model, runtime)[0]
-    rivals = (assign(sample, fit.model, runtime)[0] for fit in on_all if fit is not start)
-    stability = np.mean([adjusted_rand_index(labels, rival) for rival in rivals])
-    return Fit(model, *e_step(data, model, runtime, exact=True)), float(stability)
+    best = converge(data, start.moments, runtime)
+    sample = data.take(draw(everything, _START_ROWS))
+    labels = assign(sample, best.model, runtime).clusters
+    rivals = (assign(sample, fit.model, runtime).clusters for fit in on_all if fit is not start)
+    return best, float(np.mean([adjusted_rand_index(labels, rival) for rival in rivals]))
 
 
-def _k_means(data: Data, k: int, rng: np.random.Generator, runtime: Runtime) -> Floats:
-    """The moments of the clusters after two steps from well-spread centres."""
-    rows = data.rows(np.arange(data.count))
-    chosen = np.zeros(k, np.int64)
-    kernels.spread_centres(np.ascontiguousarray(rows.T, np.float32), rng.random((k, 4)), chosen)
-    moments = e_step(data, Model.around(data, rows[chosen]), runtime)[1]
-    return e_step(data, Model.around(data, means(data, moments)), runtime)[1]
+def _start(
+    data: Data, points: Floats, k: int, rng: np.random.Generator, runtime: Runtime
+) -> Floats:
+    """The moments of `k` clusters, merged from twice as many around well-spread `points`.
+
+    Starting with `k` itself often leaves two groups in one cluster, which EM cannot undo.
+    """
+    chosen = np.zeros(2 * k, np.int64)
+    kernels.spread_centres(points, rng.random((2 * k, 3)), chosen)
+    moments = e_step(data, Model.around(data, points.T[chosen].astype(np.float64)), runtime)[1]
+    moments = e_step(data, Model.around(data, means(data, moments)), runtime)[1]
+    moments = converge(data, moments, runtime, _LOOSE, 2).moments
+    kernels.agglomerate(moments, data.parents, data.spread, data.floors, k)
+    return moments[:k]
 
 
 def _likelihood(fit: Fit) -> float:

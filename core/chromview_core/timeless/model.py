@@ -13,7 +13,7 @@ from chromview_core.timeless.kernels import BLOCK
 
 Result = TypeVar("Result")
 
-_CHUNK_BLOCKS = 256
+_CHUNK_BLOCKS = 128  # Tens of milliseconds of work at most.
 _SMALLEST_VARIANCE = 0.01  # As a share of the feature's variance over all rows.
 _NO_POSTERIORS = np.empty((0, 0, 0))
 
@@ -122,15 +122,22 @@ def posteriors(data: Data, model: Model, runtime: Runtime) -> Floats:
     return np.concatenate([shares for _, _, shares in parts if shares is not None])
 
 
-def assign(data: Data, model: Model, runtime: Runtime) -> tuple[Ints, Floats]:
-    """Each row's likeliest cluster, from 0, and its posterior."""
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    likelihood: float  # In double precision.
+    clusters: Ints  # Each row's likeliest, from 0.
+    posteriors: Floats
 
+
+def assign(data: Data, model: Model, runtime: Runtime) -> Assignment:
     def likeliest(shares: Floats) -> tuple[Ints, Floats]:
         best = shares.argmax(axis=1)
         return best.astype(np.uint8), shares[np.arange(len(best)), best].astype(np.float32)
 
-    parts = [it for _, _, it in _over_chunks(data, model, runtime, True, likeliest) if it]
-    return np.concatenate([it[0] for it in parts]), np.concatenate([it[1] for it in parts])
+    parts = _over_chunks(data, model, runtime, True, likeliest)
+    clusters, shares = zip(*(picked for _, _, picked in parts if picked), strict=True)
+    likelihood = sum(part[0] for part in parts)
+    return Assignment(likelihood, np.concatenate(clusters), np.concatenate(shares))
 
 
 def _over_chunks(

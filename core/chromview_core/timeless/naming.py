@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from chromview_core.lineage import Lineage
 
 _REPRESSIVE = re.compile(r"h3k27me[23]|h3k9me[23]|h4k20me3|h2ak119ub", re.IGNORECASE)
 _SMALLEST_CHANGE = 0.3  # In log2 units.
+_MOST_EVENTS = 3
 _MINOR = 0.45  # A change under this share of a cluster's largest goes unmentioned.
 
 
@@ -37,17 +39,21 @@ def name_clusters(changes: Floats, layout: Layout, has_noise: bool) -> tuple[Int
     Rises come before falls and early before late; then the steady clusters, and noise last.
     """
     ordinary = changes[: len(changes) - has_noise]
-    readings = [
-        _read(row.reshape(len(layout.sides), len(layout.marks), -1), layout) for row in ordinary
-    ]
+    # Normalisation leaves small changes in steady regions, the larger the more the others move.
+    steady = max(_SMALLEST_CHANGE, float(np.median(np.abs(ordinary).max(axis=1))) / 4)
+    shape = len(layout.sides), len(layout.marks), -1
+    readings = [_read(row.reshape(shape), layout, steady) for row in ordinary]
     order = sorted(range(len(readings)), key=lambda number: readings[number].place)
     names = _distinguish([readings[number] for number in order])
     return np.array(order + [len(order)] * has_noise), names + ["noise"] * has_noise
 
 
-def _read(changes: Floats, layout: Layout) -> _Reading:
+def _read(changes: Floats, layout: Layout, steady: float) -> _Reading:
     side, mark, edge = np.unravel_index(np.abs(changes).argmax(), changes.shape)
     strongest = changes[side, mark, edge]
+    detail = f"{layout.marks[mark]} {strongest:+.1f}".replace(" -", " −")
+    if abs(strongest) < steady:
+        return _Reading("steady", detail, (2, -abs(strongest)))
     active = [not _REPRESSIVE.search(name) for name in layout.marks]
     course, subject = changes[:, mark], f"{layout.marks[mark]} "
     if any(active):
@@ -56,9 +62,6 @@ def _read(changes: Floats, layout: Layout) -> _Reading:
             course, subject = together, ""
     threshold = max(_SMALLEST_CHANGE, _MINOR * np.abs(course).max())
     events = [_events(values, threshold) for values in course]
-    detail = f"{layout.marks[mark]} {strongest:+.1f}".replace(" -", " −")
-    if not any(events):
-        return _Reading("steady", detail, (2, -abs(strongest)))
     phrases = [_phrase(moves, layout.lineage) for moves in events]
     if len(set(phrases)) == 1 or (all(events) and set(events[0]) & set(events[1])):
         words = subject + phrases[int(np.abs(course).max(axis=1).argmax())]
@@ -71,18 +74,26 @@ def _read(changes: Floats, layout: Layout) -> _Reading:
 
 
 def _events(values: Floats, threshold: float) -> list[tuple[int, bool]]:
-    """The edges of the two largest changes, in time order, and whether each is a rise."""
-    largest = np.argsort(-np.abs(values), kind="stable")[:2].tolist()
-    return sorted(
-        (edge, bool(values[edge] > 0)) for edge in largest if abs(values[edge]) >= threshold
-    )
+    """The edges of the changes worth naming, in time order, and whether each is a rise."""
+    sizes = np.abs(values)
+    is_gradual = sizes.max() >= threshold and abs(np.sign(values).sum()) == len(values) > 2
+    if is_gradual and sizes.min() >= sizes.max() / 4:
+        return [(edge, bool(value > 0)) for edge, value in enumerate(values)]
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_EVENTS].tolist()
+    return sorted((edge, bool(values[edge] > 0)) for edge in largest if sizes[edge] >= threshold)
 
 
 def _phrase(events: Sequence[tuple[int, bool]], lineage: Lineage) -> str:
-    parts = [f"{'up' if rises else 'down'} at {lineage.times[edge + 1]}" for edge, rises in events]
-    if len(events) == 2 and events[0][1] == events[1][1]:
-        return f"{parts[0]} and {lineage.times[events[1][0] + 1]}"
+    parts = []
+    for rises, run in groupby(events, key=lambda event: event[1]):
+        times = [lineage.times[edge + 1] for edge, _ in run]
+        when = "throughout" if len(times) == len(lineage.edges) > 2 else f"at {listed(times)}"
+        parts.append(f"{'up' if rises else 'down'} {when}")
     return ", ".join(parts)
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _distinguish(readings: Sequence[_Reading]) -> list[str]:

@@ -90,15 +90,16 @@ def solve(unit: tuple[Problem, int, int], runtime: Runtime) -> Solution:
     parts = [(data, fit.model)]
     if problem.multi is not None:
         parts.append((problem.multi, _refit(problem.multi, fit, runtime)))
-    labels, shares = zip(*(assign(rows, model, runtime) for rows, model in parts), strict=True)
+    assigned = [assign(rows, model, runtime) for rows, model in parts]
     changes = means(data, fit.moments) + data.centre
     order, names = name_clusters(changes, problem.layout, problem.has_noise)
     numbers = (np.argsort(order) + 1).astype(np.uint8)
     support = None
     if len(problem.layout.sides) == 2:
         support = np.concatenate([_support(rows, fit.model, runtime) for rows, _ in parts])
-    clusters = numbers[np.concatenate(labels)]
-    return Solution(k, fit.likelihood, stability, names, clusters, np.concatenate(shares), support)
+    clusters = numbers[np.concatenate([it.clusters for it in assigned])]
+    shares = np.concatenate([it.posteriors for it in assigned])
+    return Solution(k, assigned[0].likelihood, stability, names, clusters, shares, support)
 
 
 def _refit(multi: Data, fit: Fit, runtime: Runtime) -> Model:
