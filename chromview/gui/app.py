@@ -10,6 +10,7 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
 from chromview.gui.style import icon
+from chromview.gui.warmup import WARM_UP
 from chromview.gui.window import MainWindow
 
 # Painting calls into Python many times, and each call waits this long for a busy worker.
@@ -29,7 +30,7 @@ def start_window(paths: Sequence[Path]) -> MainWindow:
     window.workspace.open_paths(paths)
     window.show()
     gc.freeze()  # Or every full collection would stall the window to walk through its libraries.
-    QTimer.singleShot(_WARM_UP_DELAY_MS, window.workspace.warm_up.start)
+    QTimer.singleShot(_WARM_UP_DELAY_MS, WARM_UP.start)
     return window
 
 

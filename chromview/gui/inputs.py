@@ -1,6 +1,6 @@
 """Keeping an eye on the project's input files: which are missing, changed or not yet read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from qtpy.QtCore import QObject, Signal
 
 from chromview.gui.jobs import Job
 from chromview.gui.session import Session
+from chromview.gui.warmup import WARM_UP
 from chromview.project import Import, Project, change_project
 from chromview.results.wording import counted
 from chromview.workflows.inputs import find_moved, relink
@@ -43,9 +44,9 @@ class InputWatch(QObject):
     status_changed = Signal()
     project_changed = Signal(object)
 
-    def __init__(self, session: Session, prepare: Callable[[Runtime], None]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._prepare = session, prepare
+        self._session = session
         self.status = InputStatus()
         self._job: Job | None = None
         self._tried: set[tuple[Path, Import]] = set()
@@ -90,7 +91,7 @@ class InputWatch(QObject):
         self._tried.update((folder, it) for it in wanted)
 
         def read(runtime: Runtime) -> Project:
-            self._prepare(runtime)
+            WARM_UP.wait(runtime)
             with change_project(folder, runtime) as change:
                 change.load(wanted)
                 return change.commit()

@@ -1,6 +1,6 @@
 """The main window: it lays out the views, which talk to each other only through the session."""
 
-from typing import Literal
+from pathlib import Path
 
 from qtpy.QtCore import QByteArray, QEvent, QSize, Qt
 from qtpy.QtGui import QCloseEvent, QGuiApplication
@@ -30,6 +30,7 @@ from chromview.gui.samples.check import CheckDialog
 from chromview.gui.samples.panel import SamplesPanel
 from chromview.gui.session import Session
 from chromview.gui.style import ThemeName, apply_theme, label, tool_button
+from chromview.gui.warmup import WARM_UP
 from chromview.gui.welcome import Welcome
 from chromview.gui.workspace import Workspace, recent_projects
 from chromview.project import Run
@@ -63,6 +64,7 @@ class MainWindow(QMainWindow):
         self._toolbar.setObjectName("Navigation")
         self._place = label(role="muted")
         self._has_clusters = False
+        self._folder: Path | None = None
         self._lay_out()
         self.menus = Menus(self)
         self._connect()
@@ -123,7 +125,7 @@ class MainWindow(QMainWindow):
         self.chromtime_dialog.run_requested.connect(workspace.run_chromtime)
         self.runs_dialog.show_requested.connect(workspace.show_run)
         self.runs_dialog.delete_requested.connect(workspace.delete_runs)
-        workspace.run_wanted.connect(self.show_chromtime, Qt.ConnectionType.QueuedConnection)
+        workspace.run_wanted.connect(self._offer_a_run, Qt.ConnectionType.QueuedConnection)
         workspace.run_finished.connect(self._run_finished)
         workspace.inputs.status_changed.connect(self._inputs_changed)
         session.study_changed.connect(self._study_changed)
@@ -202,7 +204,7 @@ class MainWindow(QMainWindow):
         self.hide()
         self.workspace.intake.forget()
         self.session.close()
-        self.workspace.warm_up.stop()
+        WARM_UP.stop()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.busy:
@@ -226,6 +228,9 @@ class MainWindow(QMainWindow):
         study = self.session.study
         was_open, had_clusters = self._pages.currentIndex() == 1, self._has_clusters
         self._has_clusters = bool(study and study.clusters)
+        if not (study and study.project.folder == self._folder):
+            self.notices.run_notes.say("")
+        self._folder = study.project.folder if study else None
         self.setWindowTitle(f"{study.project.folder.name} – chromview" if study else "chromview")
         place = str(study.project.folder) if study else ""
         self._place.setText(self.fontMetrics().elidedText(place, Qt.TextElideMode.ElideMiddle, 420))
@@ -234,7 +239,6 @@ class MainWindow(QMainWindow):
             self._save_layout()
             self._pages.setCurrentIndex(0)
             self.welcome.set_recent(recent_projects())
-            self.notices.run_notes.say("")
             for part in (*self.docks.values(), self._toolbar, self.runs_dialog):
                 part.hide()
             return
@@ -246,6 +250,12 @@ class MainWindow(QMainWindow):
                 self.reset_layout()
         if not was_open or had_clusters != self._has_clusters:
             self.docks["Clusters"].setVisible(self._has_clusters)
+
+    def _offer_a_run(self) -> None:
+        """A table of features can only be clustered."""
+        if study := self.session.study:
+            has_tracks = len(study.project.design.libraries())
+            (self.show_chromtime if has_tracks else self.show_timeless)()
 
     def _run_finished(self, run: Run) -> None:
         if run.engine != "analyze":  # The Analyses tab has its own say.
@@ -273,7 +283,7 @@ def _title_bar(dock: QDockWidget) -> QWidget:
     return bar
 
 
-def _saved_theme() -> Literal["light", "dark"]:
+def _saved_theme() -> ThemeName:
     """At first, the desktop's."""
     is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     return (

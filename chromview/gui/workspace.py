@@ -15,7 +15,7 @@ from chromview.gui.results.items import peak_of
 from chromview.gui.samples.editor import unused_folder
 from chromview.gui.samples.intake import Intake, projects_folder
 from chromview.gui.session import Session
-from chromview.gui.warmup import WarmUp
+from chromview.gui.warmup import WARM_UP
 from chromview.project import Project, Run
 from chromview.project.folder import absolute
 from chromview.project.manifest import FILE_NAME
@@ -53,9 +53,8 @@ class Workspace(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
-        self.warm_up = WarmUp()
-        self.intake = Intake(session, window, self.warm_up.wait)
-        self.inputs = InputWatch(session, self.warm_up.wait)
+        self.intake = Intake(session, window)
+        self.inputs = InputWatch(session)
         self.busy: list[Job] = []  # The jobs that the user sees, and would be sorry to lose.
         self._last: Study | None = None
         self._opening: Job | None = None
@@ -125,7 +124,7 @@ class Workspace(QObject):
         folder = self._project.folder
 
         def work(runtime: Runtime) -> Project:
-            self.warm_up.wait(runtime)
+            WARM_UP.wait(runtime)
             from chromview.workflows.chromtime import chromtime
 
             return chromtime(folder, runtime=runtime, **arguments)
@@ -136,7 +135,7 @@ class Workspace(QObject):
         folder = unused_folder(projects_folder(), "demo")
 
         def work(runtime: Runtime) -> Project:
-            self.warm_up.wait(runtime)
+            WARM_UP.wait(runtime)
             from chromview.workflows.demo import demo
 
             return demo(folder, runtime=runtime)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import polars as pl
 from qtpy.QtGui import QColor
 
 from chromview.figures.theme import THEMES
@@ -42,8 +43,10 @@ class ResultsModel(FrameModel):
         self._session = session
         session.theme_changed.connect(self.repaint)
 
-    def shown_columns(self, columns: list[str]) -> list[str]:
-        shown = [name for name in columns if name not in _IN_ANOTHER_CELL]
+    def shown_columns(self, rows: pl.DataFrame) -> list[str]:
+        shown = [name for name in rows.columns if name not in _IN_ANOTHER_CELL]
+        if len(rows) and rows["chrom"].null_count() == len(rows):  # From a table of names.
+            shown.remove("chrom")
         are_peaks = any(name.startswith(DYNAMIC_PREFIX) for name in shown)
         return sorted(shown, key=lambda name: are_peaks and name == "name")  # It says least.
 

@@ -194,12 +194,14 @@ class ResultsPanel(QWidget):
         if not self._is_following:
             name = self.model.columns[column] if column >= 0 else ""
             self._order = Order(name, direction == Qt.SortOrder.DescendingOrder)
+            self._remember()
             self._refresh()
 
     def _filter_edited(self) -> None:
         cluster = self.filters.filter.cluster
         self._cluster = ClusterRef(*cluster) if cluster else None
         self._session.select(cluster=self._cluster)
+        self._remember()
         self._refresh()
 
     def _selection_changed(self) -> None:
@@ -260,13 +262,16 @@ class ResultsPanel(QWidget):
         words, total = describe_filter(listing, request.filter), counted(len(listing.table), "row")
         self.summary.setText(f" {len(rows):,} of {total}: {words}" if words else f" {total}")
         self._show_rows(rows, is_new=listing is not request.listing)
-        lasting = vars(replace(request.filter, cluster=None))
-        self._session.remember(
-            "table", {**vars(source), "order": vars(request.order), "filter": lasting}
-        )
+
+    def _remember(self) -> None:
+        """Only what the user did is saved, so that merely opening a project writes nothing."""
+        if self._source:
+            lasting = vars(replace(self.filters.filter, cluster=None))
+            state = {**vars(self._source), "order": vars(self._order), "filter": lasting}
+            self._session.remember("table", state)
 
     def _show_rows(self, rows: pl.DataFrame, is_new: bool = True) -> None:
-        columns = self.model.shown_columns(rows.columns)
+        columns = self.model.shown_columns(rows)
         self._is_following = True
         self.model.set_frame(rows, columns)
         sorted_by = columns.index(self._order.column) if self._order.column in columns else -1
@@ -316,12 +321,13 @@ class ResultsPanel(QWidget):
         assert answer is not None and answer.listing is not None and answer.rows is not None
         project, rows = answer.request.study.project, answer.rows.drop(ROW)
         words = describe_filter(answer.listing, answer.request.filter)
-        suggestion = " ".join((*answer.listing.source.key, words)).strip()
+        suggestion = " ".join(filter(None, (*answer.listing.source.key, words)))
 
         def save(name: str) -> None:
             def done(_: None) -> None:
                 self.filters.set_filter(Filter())
                 self._source = Source("set", (name,))
+                self._remember()
                 self._session.state_changed.emit("sets")
                 self._session.message.emit(f"Saved {counted(len(rows), 'row')} as the set {name}")
 

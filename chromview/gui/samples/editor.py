@@ -72,7 +72,7 @@ class SamplesEditor(QDialog):
         self.folder_box = QLineEdit(str(draft.folder))
         self.add_button = QPushButton("View tracks" if self._is_new else "Apply")
         self.run_button = QPushButton("Run…" if self._is_new else "Apply and run…")
-        self.run_button.setToolTip("Read the files, then call peak boundaries")
+        self.run_button.setToolTip("Read the files, then choose the options of a run")
         self._lay_out(is_genome_fixed=bool(project and project.runs))
         self._offer_genome(draft.genome)
         self._add_notes(draft.notes)
@@ -189,7 +189,7 @@ class SamplesEditor(QDialog):
             parts.append(f"conditions {', '.join(conditions)}")
         parts.append(f"time order:  {order}" if order else "no time points yet")
         self.summary.setText("  ·  ".join(parts))
-        self.run_button.setEnabled(bool(assays))
+        self.run_button.setEnabled(bool(assays or design.select("table")))
 
     def _ask_files(self) -> None:
         ask_files(self, "Add files", self.files_requested.emit)
@@ -237,7 +237,7 @@ class SamplesEditor(QDialog):
         folder = absolute(self.folder_box.text().strip() or self._draft.folder)
         try:
             design.select().lineage()
-            if index < 0:
+            if index < 0 and any(sample.kind != "table" for sample in design):
                 self.genome_box.setFocus()
                 raise InputError("choose the genome that these files were aligned to")
             if self._is_new and Project.exists(folder):
@@ -247,7 +247,7 @@ class SamplesEditor(QDialog):
         except InputError as error:
             self.show_problem(str(error))
             return
-        genome = self._genomes.get(index, self.genome_box.currentText())
+        genome = self._genomes.get(index, self.genome_box.currentText() or None)
         self.hide()
         self.confirmed.emit(Draft(folder, design, genome, then_run=then_run))
 

@@ -12,6 +12,7 @@ from chromview.gui.jobs import Job
 from chromview.gui.prompts import settings
 from chromview.gui.samples.editor import Draft, SamplesEditor, joined, unused_folder
 from chromview.gui.session import Session
+from chromview.gui.warmup import WARM_UP
 from chromview.project import Project
 from chromview.results.wording import counted
 from chromview.workflows.inputs import import_samples
@@ -59,11 +60,9 @@ class Intake(QObject):
 
     imported = Signal(object, bool)  # The Project, and whether the user asked for a run.
 
-    def __init__(
-        self, session: Session, window: QWidget, prepare: Callable[[Runtime], None]
-    ) -> None:
+    def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
-        self._session, self._window, self._prepare = session, window, prepare
+        self._session, self._window = session, window
         self.editor: SamplesEditor | None = None
         self._job: Job | None = None
         self._waiting: list[Path] = []
@@ -158,7 +157,7 @@ class Intake(QObject):
 
         def work(runtime: Runtime) -> Project:
             if any(sample.kind == "reads" for sample in draft.design):
-                self._prepare(runtime)
+                WARM_UP.wait(runtime)
             return import_samples(draft.folder, draft.design, draft.genome, runtime)
 
         def done(project: Project) -> None:

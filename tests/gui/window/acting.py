@@ -50,6 +50,10 @@ def pick(button, *titles):
                 action = next(it for it in menu.actions() if it.text().startswith(title))
                 QTest.mouseClick(menu, LEFT, PLAIN, menu.actionGeometry(action).center())
                 menu = action.menu()
+                for _ in range(500):
+                    if menu is None or menu.isVisible():
+                        break
+                    QTest.qWait(10)
         except StopIteration:
             missed.append([it.text() for it in menu.actions()])
         button.menu().close()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from chromview.gui.clusters import TimelessDialog
 from chromview.gui.session import ClusterRef, LoopRef, RegionRef
 from chromview.results import listings
 from chromview.results.compare import compare_runs
@@ -14,7 +15,7 @@ from chromview.results.study import Study
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.timeless import timeless
 from chromview_core.simulate import TINY, simulate
-from tests.gui.window.acting import click, click_cell, pick
+from tests.gui.window.acting import click, click_cell, drop, open_dialog, pick
 
 PEAKS = Source("peaks", ("H3K27ac", ""))
 
@@ -91,3 +92,25 @@ def test_two_runs_of_the_same_clustering_agree_fully(project, study):
     again = timeless(project, clusters=study.clusters.main.k)
     compared = {what: last for what, _, last in compare_runs(again, again.runs[1:]).rows()}
     assert compared["promoters: their adjusted Rand index"] == "1.000"
+
+
+def test_a_dropped_table_is_clustered_without_a_genome(window, tmp_path, settle, qtbot):
+    rows = (
+        f"r{n}\t{9 + n % 2 * 80 + n % 7}\t{30 + n % 5}\t{90 - n % 2 * 80 + n % 11}\n"
+        for n in range(80)
+    )
+    (tmp_path / "table.tsv").write_text(
+        "".join(["name\tH3K27ac_D0\tH3K27ac_D1\tH3K27ac_D2\n", *rows])
+    )
+    drop(window, tmp_path / "table.tsv")
+    settle()
+    click(window.workspace.intake.editor.run_button)
+    qtbot.waitUntil(lambda: window.findChild(TimelessDialog) is not None)
+    settle()
+    dialog = open_dialog(window, TimelessDialog)
+    dialog.highest.setValue(3)
+    click(dialog.run)
+    settle()
+    assert window.results.model.rowCount() == len(window.session.study.clusters.main.members) > 0
+    click_cell(window.results.view, 0, 1)
+    assert isinstance(window.session.selection.item, RegionRef)
