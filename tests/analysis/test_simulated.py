@@ -9,7 +9,7 @@ import pytest
 
 from chromview.figures.description import Page
 from chromview.results.study import Study
-from chromview.workflows.analyses import ANALYSES, MissingData, MissingFile, evidence
+from chromview.workflows.analyses import ANALYSES, MissingData, evidence
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.inputs import import_samples
 from chromview_core.design import Design, Sample
@@ -218,7 +218,7 @@ def test_an_analysis_without_its_file_says_which_to_add(load, kind, name, words)
     study, _ = load("planted")
     design = Design(tuple(it for it in study.project.design if it.kind != kind))
     project = replace(study.project, manifest=replace(study.project.manifest, design=design))
-    with pytest.raises(MissingFile, match=f"add .*{words}"):
+    with pytest.raises(MissingData, match=f"add .*{words}"):
         ANALYSES[name].run(Study.load(project))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import groupby
 
-from qtpy.QtCore import Qt, Signal
+from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtGui import QBrush
 from qtpy.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
@@ -31,11 +31,16 @@ class Catalogue(QListWidget):
             heading = QListWidgetItem(group, self)
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(bold)
+            heading.setTextAlignment(Qt.AlignmentFlag.AlignBottom)
             self._headings.append(heading)
             for analysis in analyses:
                 self.entries[analysis.name] = QListWidgetItem(f"  {analysis.title}", self)
                 self.entries[analysis.name].setData(_NAME, analysis.name)
-        self.setFixedWidth(self.sizeHintForColumn(0) + 2 * self.fontMetrics().height())
+        line = self.fontMetrics().height()
+        self.setFixedWidth(self.sizeHintForColumn(0) + 2 * line)
+        for row in range(self.count()):
+            item = self.item(row)
+            item.setSizeHint(QSize(0, round(line * (1.25 if item.data(_NAME) else 1.75))))
         self.currentItemChanged.connect(self._announce)
 
     def mark(self, needs: Mapping[str, str], theme: Theme) -> None:

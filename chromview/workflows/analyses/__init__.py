@@ -13,9 +13,9 @@ from chromview.workflows.analyses import (
     transcription,
     trust,
 )
-from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData, MissingFile
+from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData
 
-__all__ = ["ANALYSES", "Analysis", "Finding", "Loci", "MissingData", "MissingFile"]
+__all__ = ["ANALYSES", "Analysis", "Finding", "Loci", "MissingData"]
 
 _GROUPS = [it.GROUP for it in (overview, transcription, profiles, link, trust, conditions)]
 _LISTED = (overview, transcription, profiles, overlaps, link, trust, colocalization, conditions)

@@ -68,7 +68,7 @@ def _called_twice(study: Study) -> list[CalledTwice]:
     if found := [CalledTwice(a, b) for a, b in pairs if settings(a) == settings(b)]:
         return found
     raise MissingData(
-        "add a second condition's reads at the same time points (the sheet's column `condition`), "
+        "add a second condition's reads at the same time points (with a condition in the sample sheet), "
         "and run Boundaries on both with the same bins"
     )
 
@@ -78,7 +78,7 @@ def _grouped_twice(study: Study) -> list[GroupedTwice]:
     if found := [GroupedTwice(a, b) for a, b in pairs if a.clustering is b.clustering]:
         return found
     raise MissingData(
-        "add a second condition's marks (the sheet's column `condition`), and run Clusters again"
+        "add a second condition's marks (with a condition in the sample sheet), and run Clusters again"
     )
 
 

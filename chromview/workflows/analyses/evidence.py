@@ -8,7 +8,7 @@ import polars as pl
 
 from chromview.results.signal import Signal, load_signals
 from chromview.results.study import Study
-from chromview.workflows.analyses.finding import MissingData, MissingFile
+from chromview.workflows.analyses.finding import MissingData
 from chromview.workflows.analyses.subjects import Grouped, remembered
 from chromview_core.arrays import Floats
 from chromview_core.assays import is_accessibility, is_blacklist
@@ -29,7 +29,7 @@ _FILES: dict[Kind, str] = {
 def require(study: Study, *kinds: Kind) -> None:
     samples = [it for it in study.project.design.select(*kinds) if not is_blacklist(it.assay)]
     if lacking := [kind for kind in kinds if kind not in {it.kind for it in samples}]:
-        raise MissingFile("add " + " and ".join(_FILES[kind] for kind in lacking))
+        raise MissingData("add " + " and ".join(_FILES[kind] for kind in lacking))
 
 
 def present_files(study: Study, kind: Kind) -> list[Sample]:
@@ -37,13 +37,13 @@ def present_files(study: Study, kind: Kind) -> list[Sample]:
     samples = list({it.file: it for it in study.project.design.select(kind)}.values())
     for sample in samples:
         if not sample.file.is_file():
-            raise MissingFile("this file is gone; relink it, or add it again", sample.file)
+            raise MissingData("this file is gone; relink it, or add it again", sample.file)
     return samples
 
 
 def annotation(study: Study) -> pl.DataFrame:
     if study.genes is None:
-        raise MissingFile(f"add {_FILES['genes']}")
+        raise MissingData(f"add {_FILES['genes']}")
     return study.genes
 
 
@@ -91,12 +91,12 @@ def _read_expression(study: Study, condition: str, times: Sequence[str]) -> Expr
             ]
     if not parts:
         where = f" in {condition}" if condition else ""
-        raise MissingFile(f"add {_FILES['expression']}: there is none{where} at {', '.join(times)}")
+        raise MissingData(f"add {_FILES['expression']}: there is none{where} at {', '.join(times)}")
     match = str(min((match for _, match in by_file.values()), key=lambda it: it.rate))
     means = pl.concat(parts).group_by("gene", "time").agg(pl.col("level").mean())
     means = means.filter(pl.len().over("gene") == pl.col("time").n_unique()).sort("gene", "time")
     if means.is_empty():
-        raise MissingFile(f"add expression with the annotation's gene names or ids: only {match}")
+        raise MissingData(f"add expression with the annotation's gene names or ids: only {match}")
     measured = means["time"].unique().sort().to_numpy()
     levels = np.full((len(means) // len(measured), len(times)), np.nan)
     levels[:, measured] = np.log2(1 + means["level"].to_numpy().clip(0)).reshape(-1, len(measured))
@@ -141,7 +141,7 @@ def region_sets(study: Study, times: Sequence[str]) -> dict[str, pl.DataFrame]:
             sets[f"{name} {known[-1]}, not {known[0]}"] = last.filter(~overlaps_any(last, first))
             sets[f"{name} {known[0]} and {known[-1]}"] = first.filter(stays)
     if not sets:
-        raise MissingFile(f"add {_FILES['peaks']}")
+        raise MissingData(f"add {_FILES['peaks']}")
     return sets
 
 
@@ -203,5 +203,5 @@ def _measure_accessibility(study: Study, subject: Grouped, runtime: Runtime) -> 
         pooled = totals.T @ shares / (spans["end"] - spans["start"]).to_numpy()[:, None]
         is_scaled = any(it.sample.scale is not None for it in replicates)
         places = np.flatnonzero(measured)[:, None], [times.index(it.time) for it in signals]
-        values[places] = pooled if is_scaled else quantile_normalize(pooled)
+        values[places] = pooled if is_scaled else quantile_normalize(pooled, runtime)
     return values

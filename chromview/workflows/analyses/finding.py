@@ -16,10 +16,6 @@ class MissingData(InputError):
     """The project does not allow an analysis. The message says what would."""
 
 
-class MissingFile(MissingData):
-    """Adding the file that the message names is all that it takes."""
-
-
 @dataclass(frozen=True, eq=False)
 class Loci:
     """`table` starts with `chrom, start, end, name`."""

@@ -15,7 +15,6 @@ from chromview.workflows.analyses.finding import (
     Finding,
     Loci,
     MissingData,
-    MissingFile,
     named,
 )
 from chromview.workflows.analyses.subjects import Called, Grouped, called, cluster_of, grouped
@@ -161,7 +160,7 @@ def _gene_sets(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     match = match_genes(ids["id"], evidence.annotation(study))
     listed = listed.join(ids.with_columns(gene=match.names), "id").join(universe, "gene")
     if listed.is_empty():
-        raise MissingFile(f"add gene sets that name the clustered genes: {match}")
+        raise MissingData(f"add gene sets that name the clustered genes: {match}")
     used, rows = np.unique(listed["set"].to_numpy(), return_inverse=True)
     own = regions.join(universe, "gene")
     tests = enrichment(
@@ -203,7 +202,7 @@ def _motifs(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     known, gc = composition(sequences)
     kept = np.flatnonzero(known)
     if not len(kept):
-        raise MissingFile(
+        raise MissingData(
             "it has no bases for the clustered regions; add this genome's sequence", genome
         )
     regions = regions[kept]

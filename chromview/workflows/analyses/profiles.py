@@ -13,7 +13,6 @@ from chromview.workflows.analyses.finding import (
     Finding,
     Loci,
     MissingData,
-    MissingFile,
     named,
 )
 from chromview.workflows.analyses.subjects import Grouped, cluster_of, grouped
@@ -68,7 +67,7 @@ def _with_evidence(study: Study) -> list[Grouped]:
     timed = any(sample.time for sample in study.project.design.select("loops"))
     if paired := [it for it in subjects if it.clustering.is_paired and timed]:
         return paired
-    raise MissingFile(f"add gene expression and a gene annotation, or {_ATAC}")
+    raise MissingData(f"add gene expression and a gene annotation, or {_ATAC}")
 
 
 def _support(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
@@ -103,7 +102,7 @@ def _support(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
         for (measure, of), (means, _) in measures.items()
     ]
     if not any(map(len, parts)):
-        raise MissingFile(f"add gene expression, ATAC or loops at {', '.join(times)}")
+        raise MissingData(f"add gene expression, ATAC or loops at {', '.join(times)}")
     indexed = pl.concat(parts, how="diagonal").sort("cluster", maintain_order=True)
     table = subject.with_names(named(indexed, time=times))
 
@@ -139,7 +138,7 @@ def _with_acetylation(study: Study) -> list[Grouped]:
     if _acetylation(subjects[0]) is None:
         raise MissingData("add H3K27ac at each time point, and run Clusters again")
     if not evidence.has_accessibility(study):
-        raise MissingFile(f"add {_ATAC}")
+        raise MissingData(f"add {_ATAC}")
     return subjects
 
 
@@ -149,13 +148,13 @@ def _correlation(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     access = evidence.accessibility(study, subject, runtime)[regions["region"].to_numpy()]
     known = ~np.isnan(access).any(axis=0)
     if known.sum() < 3:
-        raise MissingFile(f"add {_ATAC}: a correlation needs three of the clustered time points")
+        raise MissingData(f"add {_ATAC}: a correlation needs three of the clustered time points")
     rho = profiles.spearman_by_row(
         subject.signal(regions)[:, _acetylation(subject)][:, known], access[:, known]
     )
     regions = regions.with_columns(rho=rho).filter(pl.col("rho").is_not_nan())
     if regions.is_empty():
-        raise MissingFile(f"add {_ATAC} that covers the clustered regions")
+        raise MissingData(f"add {_ATAC} that covers the clustered regions")
     noise = noise if noise in regions["cluster"] else None
     table = subject.with_names(
         profiles.against_baseline(regions["rho"].to_numpy(), regions["cluster"].to_numpy(), noise)
@@ -194,7 +193,7 @@ def _linked_genes(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     )
     indexed = profiles.linked_against_nearest(pairs, levels.levels)
     if indexed.is_empty():
-        raise MissingFile(f"add expression of the linked genes: {levels.match}")
+        raise MissingData(f"add expression of the linked genes: {levels.match}")
     table = subject.with_names(named(indexed, time=times)).select(
         "cluster", "cluster_name", "genes", pl.exclude("cluster", "cluster_name", "genes")
     )

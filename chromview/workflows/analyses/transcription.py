@@ -9,7 +9,7 @@ from chromview.figures.analyses import genes as figures
 from chromview.figures.analyses.parts import probability
 from chromview.results.study import Study
 from chromview.workflows.analyses import evidence
-from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingFile, named
+from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData, named
 from chromview.workflows.analyses.subjects import Called, called
 from chromview_core.analysis import direction, expression
 from chromview_core.analysis.calls import Calls
@@ -47,10 +47,10 @@ def _response(study: Study, subject: Called, by_nearest: bool) -> tuple[Response
     links = pl.DataFrame({"block": blocks, "gene": names, "row": levels.rows(names)}).drop_nulls()
     if links["block"].n_unique() < _FEWEST_BLOCKS:
         cause = f"fewer than {_FEWEST_BLOCKS} blocks have a measured gene ({levels.match})"
-        raise MissingFile(f"add expression and genes that cover the peaks: {cause}")
+        raise MissingData(f"add expression and genes that cover the peaks: {cause}")
     response = Response.of(calls, links["block"].to_numpy(), links["row"].to_numpy(), levels.levels)
     if not response.steps:
-        raise MissingFile("add expression at both ends of a step: no two of its time points follow")
+        raise MissingData("add expression at both ends of a step: no two of its time points follow")
     genes = pl.repeat("", len(calls), eager=True).scatter(links["block"], links["gene"])
     return response, genes
 
@@ -116,7 +116,7 @@ def _by_signal(study: Study, subject: Called, runtime: Runtime) -> Finding:
     response, genes = _response(study, subject, by_nearest=True)
     pairs = expression.signal_pairs(subject.calls, response)
     if pairs.is_empty():
-        raise MissingFile("add expression at a step where peaks near genes are present")
+        raise MissingData("add expression at a step where peaks near genes are present")
     kinds = pl.DataFrame(
         [(name, int((pairs["kind"] == kind).sum())) for kind, name in expression.KINDS.items()],
         ["dynamic", "peaks"],
