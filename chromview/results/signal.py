@@ -1,0 +1,226 @@
+"""Each assay's signal at each time point, on a scale that all of the assay's tracks share.
+
+Reads are shown per million and kilobase. Coverage tracks keep their unit, and are brought to the
+mean of their totals. Spike-in factors replace both, since they exist to keep a global change.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from chromview.project import Project
+from chromview.project.fingerprint import Fingerprint
+from chromview_core.arrays import Floats, Ints
+from chromview_core.assays import is_accessibility
+from chromview_core.design import Sample
+from chromview_core.genome import Genome, Locus
+from chromview_core.tracks import Statistic, Track
+
+_POINTS_PER_BIN = 3  # Once a stored bin is drawn wider than this, the input has more to show.
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Values between `edges`, and the lowest and highest replicate's if there are several."""
+
+    edges: Ints
+    values: Floats
+    low: Floats | None = None
+    high: Floats | None = None
+
+    def within(self, locus: Locus) -> slice:
+        """The values that overlap a locus."""
+        first = max(0, int(np.searchsorted(self.edges, locus.start, "right")) - 1)
+        return slice(first, min(len(self.values), int(np.searchsorted(self.edges, locus.end))))
+
+    def at(self, positions: Floats) -> Floats:
+        return _sample(self.edges, self.values, positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    sample: Sample
+    track: Track
+    factor: float  # Turns a stored value into the signal's unit.
+    weight: float  # Its share of the pool.
+    known: Fingerprint | None
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether the input is still there, and is the file that the track was made from."""
+        try:
+            return self.known is not None and self.sample.file.stat().st_size == self.known.size
+        except OSError:
+            return False
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """The pooled replicates of one assay, condition and time point."""
+
+    assay: str
+    condition: str
+    time: str  # "" for a file without one, which is never pooled with another.
+    unit: str
+    replicates: tuple[Replicate, ...]
+    genome: Genome
+
+    @property
+    def name(self) -> str:
+        """What tells it from the others of its assay and condition."""
+        return self.time or self.replicates[0].sample.file.name
+
+    @property
+    def label(self) -> str:
+        return " ".join(filter(None, (self.assay, self.condition, self.name)))
+
+    @property
+    def bin_size(self) -> int:
+        return min(replicate.track.bin_size for replicate in self.replicates)
+
+    def bins(self, chrom: str, first: int = 0, last: int | None = None) -> Floats:
+        """The pooled value of bins `first` to `last`, by default of the whole chromosome."""
+        last = self.genome.sizes[chrom] // self.bin_size if last is None else last
+        pooled = np.zeros(max(0, last - first), np.float32)
+        for replicate in self.replicates:
+            track = replicate.track
+            if track.bin_size == self.bin_size:
+                values = track.bins(chrom, first, last)
+            else:
+                places = np.arange(first, last) * self.bin_size // track.bin_size
+                offset = first * self.bin_size // track.bin_size
+                values = track.bins(chrom, offset, places.max(initial=0) + 1)[places - offset]
+            pooled += values * np.float32(replicate.factor * replicate.weight)
+        return pooled
+
+    def has_detail(self, locus: Locus, points: int) -> bool:
+        """Whether an input file may show more here than its stored track."""
+        return locus.span * _POINTS_PER_BIN < points * self.bin_size and any(
+            _may_be_indexed(replicate.sample) for replicate in self.replicates
+        )
+
+    def profile(
+        self, locus: Locus, points: int, statistic: Statistic = "mean", fine: bool = True
+    ) -> Profile:
+        """About `points` values. With `fine`, a close view is read from the inputs if it can be.
+
+        Replicates are summarised first and pooled then, so the pool lies within their spread.
+        """
+        fine = fine and self.has_detail(locus, points)
+        parts = [
+            (fine and self._detail(replicate, locus, points, statistic))
+            or replicate.track.summarize(locus.chrom, locus.start, locus.end, points, statistic)
+            for replicate in self.replicates
+        ]
+        edges = max((own for own, _ in parts), key=len)
+        if len(parts) == 1:
+            return Profile(edges, parts[0][1] * self.replicates[0].factor)
+        centres = (edges[:-1] + edges[1:]) / 2
+        table = np.array(
+            [v if np.array_equal(own, edges) else _sample(own, v, centres) for own, v in parts]
+        )
+        table = table * np.array([[replicate.factor] for replicate in self.replicates])
+        weights = np.array([[replicate.weight] for replicate in self.replicates])
+        return Profile(edges, (table * weights).sum(axis=0), table.min(axis=0), table.max(axis=0))
+
+    def _detail(
+        self, replicate: Replicate, locus: Locus, points: int, statistic: Statistic
+    ) -> tuple[Ints, Floats] | None:
+        """Values from the input itself, in the stored track's unit."""
+        sample = replicate.sample
+        if not (_may_be_indexed(sample) and replicate.is_unchanged):
+            return None
+        if sample.kind == "signal":
+            from chromview_core.io.signal import signal_summary
+
+            return signal_summary(sample.file, self.genome, locus, points, statistic)
+        from chromview_core.io.coverage import fragment_coverage
+
+        cut_sites = is_accessibility(sample.assay)
+        found = fragment_coverage(sample.file, self.genome, locus, points, statistic, cut_sites)
+        return found and (found[0], found[1] * replicate.track.bin_size)
+
+
+def load_signals(project: Project, normalize: bool = True) -> tuple[Signal, ...]:
+    """By assay, condition and time. Without `normalize`, values are those of the files."""
+    genome, library = project.genome, project.library
+    tracks = {sample: track for sample in _shown(project) if (track := library.track(sample))}
+    if genome is None:
+        return ()
+    design, signals = project.design, []
+    order = {time: place for place, time in enumerate(design.times)}
+    for assay in design.assays:
+        members = {sample: track for sample, track in tracks.items() if sample.assay == assay}
+        unit, factors = _factors(members, genome, normalize) if members else ("", {})
+        cells: dict[tuple[str, str, Path | None], list[Sample]] = {}
+        for sample in sorted(members, key=lambda it: order.get(it.time, len(order))):
+            alone = None if sample.time else sample.file
+            cells.setdefault((sample.condition, sample.time, alone), []).append(sample)
+        for cell in sorted(cells, key=lambda cell: design.conditions.index(cell[0])):
+            samples = cells[cell]
+            weights = _weights([members[sample] for sample in samples])
+            replicates = tuple(
+                Replicate(it, members[it], factors[it], weight, library.inputs.get(it.file))
+                for it, weight in zip(samples, weights, strict=True)
+            )
+            signals.append(Signal(assay, cell[0], cell[1], unit, replicates, genome))
+    return tuple(signals)
+
+
+def _shown(project: Project) -> list[Sample]:
+    """Each library once. Without a time point, nothing says that two files are the same reads."""
+    tracks = project.design.select("reads", "signal")
+    controls = {sample.control for sample in tracks}
+    untimed = {it.file: it for it in tracks if not it.time and it.file not in controls}
+    return [*(sample for sample in tracks.libraries() if sample.time), *untimed.values()]
+
+
+def _factors(
+    tracks: dict[Sample, Track], genome: Genome, normalize: bool
+) -> tuple[str, dict[Sample, float]]:
+    """The unit of one assay's samples, and what takes each one's stored values to it."""
+    has_reads = any(track.is_counts for track in tracks.values())
+    per_kb = {it: 1000 / track.bin_size if track.is_counts else 1.0 for it, track in tracks.items()}
+    if normalize and any(sample.scale is not None for sample in tracks):
+        unit = "scaled reads per kb" if has_reads else "scaled signal"
+        return unit, {sample: per_kb[sample] * (sample.scale or 1.0) for sample in tracks}
+    if normalize and has_reads:
+        return "RPKM", {
+            sample: 1e9 / (track.bin_size * track.total) if track.total > 0 else per_kb[sample]
+            for sample, track in tracks.items()
+        }
+    if normalize and len(tracks) > 1 and all(_is_coverage(it, genome) for it in tracks.values()):
+        mean = float(np.mean([track.total for track in tracks.values()]))
+        return "signal at equal depth", {it: mean / track.total for it, track in tracks.items()}
+    return "reads per kb" if has_reads else "signal", per_kb
+
+
+def _weights(tracks: Sequence[Track]) -> list[float]:
+    """Reads are pooled, so a deeper replicate counts for more; signal tracks are averaged."""
+    depths = [track.total for track in tracks]
+    if all(track.is_counts for track in tracks) and sum(depths) > 0:
+        return [depth / sum(depths) for depth in depths]
+    return [1 / len(tracks)] * len(tracks)
+
+
+def _is_coverage(track: Track, genome: Genome) -> bool:
+    """Whether its total measures depth: not so for log ratios, or for signal at a few places."""
+    if not track.chromosomes:
+        return False
+    chrom = max(track.chromosomes, key=genome.sizes.__getitem__)
+    size = genome.sizes[chrom]
+    _, means = track.summarize(chrom, 0, size, 200)
+    middle = size // track.bin_size // 2
+    lowest = min(means.min(), track.bins(chrom, middle, middle + 5000).min())
+    return bool(lowest >= 0 and (means > 0).mean() > 0.25)
+
+
+def _may_be_indexed(sample: Sample) -> bool:
+    return sample.file.suffix.lower() in (".bam", ".cram", ".bw", ".bigwig")
+
+
+def _sample(edges: Ints, values: Floats, positions: Floats) -> Floats:
+    """The value at each position, and zero beyond the edges."""
+    return np.concatenate([[0.0], values, [0.0]])[np.searchsorted(edges, positions, "right")]
