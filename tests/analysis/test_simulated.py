@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 from chromview.figures.description import Page
 from chromview.results.study import Study
@@ -193,6 +194,20 @@ def test_replicates_agree_and_lie_together(load):
         > 0
     )
     assert "20 of 20 replicates" in ANALYSES["pca"].run(study).reading
+
+
+def test_accessibility_is_cut_sites_per_base_with_one_distribution_over_time(load):
+    study, _ = load("planted")
+    measured = study.clusters.regions["measured"].to_numpy()
+    subject = ANALYSES["support"].subjects(study)[0]
+    values = evidence.accessibility(study, subject, Runtime(1))[measured]
+    assert values.mean(axis=0) == pytest.approx(values.mean(), rel=1e-3)
+    track = study.project.library.track(
+        study.project.design.select("reads", assay="ATAC").samples[0]
+    )
+    spans = study.clusters.regions.filter(measured).select("chrom", "feature_start", "feature_end")
+    rates = [track.bins(chrom, a // 100, -(-b // 100)).mean() for chrom, a, b in spans.rows()]
+    assert stats.spearmanr(rates, values[:, 0]).statistic > 0.9999
 
 
 def test_region_totals_are_sums_of_bins(load):

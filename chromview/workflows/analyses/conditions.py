@@ -68,8 +68,8 @@ def _called_twice(study: Study) -> list[CalledTwice]:
     if found := [CalledTwice(a, b) for a, b in pairs if settings(a) == settings(b)]:
         return found
     raise MissingData(
-        "add a second condition's reads at the same time points (with a condition in the sample sheet), "
-        "and run Boundaries on both with the same bins"
+        "add reads of a second condition at the same time points, and run Boundaries on both with "
+        "the same bins"
     )
 
 
@@ -77,9 +77,7 @@ def _grouped_twice(study: Study) -> list[GroupedTwice]:
     pairs = combinations(grouped(study), 2)
     if found := [GroupedTwice(a, b) for a, b in pairs if a.clustering is b.clustering]:
         return found
-    raise MissingData(
-        "add a second condition's marks (with a condition in the sample sheet), and run Clusters again"
-    )
+    raise MissingData("add the marks of a second condition, and run Clusters again")
 
 
 def differences(subject: CalledTwice, shared: "SharedCalls") -> Finding:

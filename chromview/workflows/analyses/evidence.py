@@ -203,5 +203,8 @@ def _measure_accessibility(study: Study, subject: Grouped, runtime: Runtime) -> 
         pooled = totals.T @ shares / (spans["end"] - spans["start"]).to_numpy()[:, None]
         is_scaled = any(it.sample.scale is not None for it in replicates)
         places = np.flatnonzero(measured)[:, None], [times.index(it.time) for it in signals]
-        values[places] = pooled if is_scaled else quantile_normalize(pooled, runtime)
+        columns = list(pooled.T)
+        values[places] = np.column_stack(
+            columns if is_scaled else quantile_normalize(columns, runtime)
+        )
     return values
