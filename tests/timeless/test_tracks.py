@@ -125,7 +125,7 @@ def test_scale_factors_keep_a_genome_wide_loss(study, rerun):
         return means[2] / means[1]
 
     assert level_at_d5(0.5) / level_at_d5(1.0) == pytest.approx(0.5, rel=1e-5)  # Stored as float32.
-    assert level_at_d5(0.5, normalize="quantile") == pytest.approx(1, abs=0.01)
+    assert level_at_d5(0.5, normalize="quantile") == level_at_d5(1.0, normalize="quantile")
 
 
 def test_other_model_options_need_no_input_but_other_regions_do(study, finished, rerun, tmp_path):

@@ -37,6 +37,7 @@ def normalized(
     for name in types.unique():
         which = (types == name).to_numpy()
         signal[:, measured[which]] = features.normalize(maxima[:, which], by_quantile, runtime)
+    runtime.report("Preparing features")
     is_low = np.zeros(len(table), bool)
     if not options.keep_all:
         is_low[measured] = ~features.has_signal(signal[:, measured])
@@ -59,6 +60,7 @@ def cluster_all(
         values = changes[condition.to_numpy()[:, None], ends].reshape(len(rows), -1)
         clear = int(rows["set"].ne_missing("multi").sum())
         layout, noise = Layout(sides, plan.marks, plan.lineage), is_low[ends].any(axis=1)
+        runtime.report("Preparing features")
         problem = Problem.of(values, layout, clear, noise) if clear else None
         what = name if len(sides) == 1 else f"unambiguous {name} pairs"
         if problem is None or problem.largest_k < low:

@@ -70,6 +70,8 @@ def timeless(
         samples, genome, notes = read.design, genome or read.genome, list(read.notes)
     if table is not None:
         samples = Design((Sample(absolute(table), "table"),))
+    if samples is None and not Project.exists(absolute(output)):
+        raise InputError("give a sample sheet (-i), a table (--table) or an existing project (-o)")
     design = Project.open(output).design if samples is None else samples
     tables = () if design.libraries() else design.select("table").files
     request = Request(
@@ -78,6 +80,7 @@ def timeless(
     )  # fmt: skip
     with change_project(output, runtime) as change:
         if request.table:
+            runtime.report("Reading the table")
             measured = _from_table(change, request, request.table, notes)
         else:
             measured = _from_tracks(change, request, design, notes, runtime)
@@ -137,6 +140,7 @@ def _cluster(
 ) -> None:
     from chromview.workflows.timeless.grouping import cluster_all, normalized  # Imports numba.
 
+    runtime.report("Normalising")
     plan, options, normalizations = measured.plan, request.options, measured.normalizations
     sites, signal = normalized(
         measured.sites, measured.maxima, plan, normalizations, options, runtime

@@ -72,7 +72,7 @@ def fit_clusters(
     """The best fit found, and its stability. Any rows marked `noise` start the last cluster."""
     rng = np.random.default_rng([seed, k])
     everything, signal = np.arange(data.count), np.flatnonzero(~noise)
-    fixed = np.empty((0, data.terms))
+    fixed: Floats = np.empty((0, data.terms))
     if noise.any():
         one = Model.around(data, np.zeros((1, len(data.parents))))
         fixed = e_step(data.take(np.flatnonzero(noise)), one, runtime)[1]

@@ -213,11 +213,11 @@ def agglomerate(moments: Floats, parents: Ints, spread: Floats, floors: Floats, 
     count, terms = moments.shape
     both, parameters = np.empty((1, terms)), np.empty((3, 1, len(parents)))
     scores = np.empty((count, count))  # Of each two together; on the diagonal, of each alone.
-    first = second = np.int64(-1)
+    first = second = -1
     while count > k:
         for i in range(count):
             for j in range(i + 1):
-                if first < 0 or i == first or j == first or i == second or j == second:
+                if first < 0 or i in (first, second) or j in (first, second):
                     for term in range(terms):
                         both[0, term] = moments[i, term] + (moments[j, term] if j < i else 0.0)
                     maximise(both, parents, spread, floors, parameters)
