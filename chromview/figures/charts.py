@@ -64,7 +64,8 @@ def chart_grid(
 
     Unless the page has a height, plots are `plot_height` points high, or `aspect` times their
     width, and tall enough for their categories. `widths` are the columns' shares. A shared axis
-    has one range, and is labelled only on the outside of the grid.
+    has one range, and is labelled only on the outside of the grid. If the page is too low for the
+    labels, the figure comes out higher.
     """
     size, theme = page.font_size, page.theme
     margin = _MARGIN * size
@@ -87,7 +88,7 @@ def chart_grid(
     panels, bottom = grid.panels(margin, top)
 
     footing, _ = paragraph(note, margin, bottom, width, size, theme.muted)
-    whole = Box(0, 0, page.width, page.height or bottom + foot + margin)
+    whole = Box(0, 0, page.width, max(page.height or 0, round(bottom + foot + margin, 6)))
     frame = Panel("Title and legend", whole, [*heading, *keys, *footing], clip=False)
     return Figure(whole.width, whole.height, [frame, *panels], theme.background, table)
 
@@ -164,7 +165,7 @@ class _Grid:
             self._below[row] = max(self._below[row], self._x[row, column].depth + 0.6 * size)
             self._heights[row] = max(self._heights[row], wanted)
         if room is not None:
-            free = max(self._rows * size, room - self._above.sum() - self._below.sum())
+            free = max(self._rows * 2 * size, room - self._above.sum() - self._below.sum())
             self._heights *= free / self._heights.sum()
 
     def make_square(self) -> None:

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
+import numpy as np
+
 from chromview.figures.description import Box, Figure, Page, Panel, Texts
 from chromview.figures.exportable import Exportable
 from chromview_core.errors import InputError
 
-_LETTER = 1.3  # These three are in font sizes.
+_LETTER = 1.3  # These four are in font sizes.
 _GUTTER = 1.3
 _GAP = 0.6
+_LOWEST = 8
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,8 @@ def letter(index: int, capitals: bool = False) -> str:
     return text.upper() if capitals else text
 
 
-def part_page(page: Page, part: Part) -> Page:
-    """The page of one part, at the height that it chooses."""
-    return replace(page, width=page.width * part.share - _GUTTER * page.font_size, height=None)
+def part_page(page: Page, part: Part, height: float | None = None) -> Page:
+    return replace(page, width=page.width * part.share - _GUTTER * page.font_size, height=height)
 
 
 def compose(page: Page, parts: Sequence[Part], capitals: bool = False) -> Figure:
@@ -39,18 +41,22 @@ def compose(page: Page, parts: Sequence[Part], capitals: bool = False) -> Figure
         raise InputError("add a panel to the figure")
     size, rows = page.font_size, _rows(parts)
     figures = [part.view.build(part_page(page, part)) for part in parts]
-    heights = [max(figures[index].height for index in row) for row in rows]
+    heights = np.array([max(figures[index].height for index in row) for row in rows])
     gaps = _GAP * size * (len(rows) - 1)
     if page.height is not None:
-        heights = [height * (page.height - gaps) / sum(heights) for height in heights]
+        # Labels do not shrink, so each row keeps what it needs and shares in what is left.
+        lowest = [part.view.build(part_page(page, part, _LOWEST * size)).height for part in parts]
+        least = np.array([max(lowest[index] for index in row) for row in rows])
+        shares = np.maximum(heights - least, size)
+        heights = least + max(0, page.height - gaps - least.sum()) * shares / shares.sum()
     panels: list[Panel] = []
     top = 0.0
-    for row, height in zip(rows, heights, strict=True):
+    for row, height in zip(rows, heights.tolist(), strict=True):
         left = 0.0
         for index in row:
             part, figure, name = parts[index], figures[index], letter(index, capitals)
             if page.height is not None:
-                figure = part.view.build(replace(part_page(page, part), height=height))
+                figure = part.view.build(part_page(page, part, height))
             at = left + 0.2 * size, top + 0.7 * size
             mark = Texts(*at, name, page.theme.text, _LETTER * size, anchor="top", bold=True)
             moved = (panel.moved(left + _GUTTER * size, top) for panel in figure.panels)
@@ -58,7 +64,7 @@ def compose(page: Page, parts: Sequence[Part], capitals: bool = False) -> Figure
             panels.append(Panel(name, Box(left, top, size, size), [mark], clip=False))
             left += page.width * part.share
         top += height + _GAP * size
-    return Figure(page.width, sum(heights) + gaps, panels, page.theme.background)
+    return Figure(page.width, float(heights.sum()) + gaps, panels, page.theme.background)
 
 
 def _rows(parts: Sequence[Part]) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """Figures as PDF, SVG and PNG files, and their numbers as TSV."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -52,6 +53,14 @@ def check_page(page: Page, dpi: float = DEFAULT_DPI) -> None:
             raise InputError(f"the {name} must be from {least} to {most} {unit}, not {value:g}")
 
 
+def build_to_fit(view: Exportable, page: Page) -> Figure:
+    figure = view.build(page)
+    if page.height is not None and figure.height > page.height + 0.01:
+        needed = math.ceil(figure.height / POINTS_PER_MM)
+        raise InputError(f"at this font size the figure needs a height of at least {needed} mm")
+    return figure
+
+
 def save_figure(figure: Figure, path: Path, dpi: float = DEFAULT_DPI) -> None:
     """The suffix chooses the format. `dpi` matters to PNG alone."""
     from chromview.figures import render
@@ -99,7 +108,7 @@ class Output:
 def save_view(view: Exportable, path: Path, output: Output, runtime: Runtime) -> list[Path]:
     """Returns the files written, as do the two functions below."""
     runtime.report("Drawing")
-    figure = view.build(output.page)
+    figure = build_to_fit(view, output.page)
     table = view.numbers(figure) if output.numbers else None
     runtime.report("Writing")
     save_figure(figure, path, output.dpi)
@@ -128,7 +137,7 @@ def save_views(
     def figures() -> Iterator[Figure]:
         for index, view in enumerate(views):
             runtime.report("Drawing", index / len(views))
-            figure = view.build(output.page)
+            figure = build_to_fit(view, output.page)
             if output.numbers and (table := view.numbers(figure)) is not None:
                 first = pl.lit(index + 1).alias("page"), pl.lit(view.title).alias("page_title")
                 tables.append(table.select(*first, pl.all()))

@@ -115,7 +115,7 @@ def _font(family: str, size: float, bold: bool, italic: bool) -> FontProperties:
     # DejaVu Sans comes with matplotlib, and has symbols that the first choice lacks.
     families = [family, "DejaVu Sans"] if family == FONT_FAMILY else [family]
     style: Any = "italic" if italic and not (bold and family == FONT_FAMILY) else "normal"
-    return FontProperties(families, style, "normal", "bold" if bold else "normal", "normal", size)
+    return FontProperties(family=families, style=style, weight=700 if bold else 400, size=size)
 
 
 def _sheet(

@@ -79,7 +79,7 @@ class ComposeDialog(FigureDialog):
 
     def _add(self, view: Exportable, _checked: bool = False) -> None:
         # A change to one panel then rebuilds only that one.
-        self.parts.append(Part(replace(view, build=lru_cache(maxsize=2)(view.build))))
+        self.parts.append(Part(replace(view, build=lru_cache(maxsize=3)(view.build))))
         self._changed(len(self.parts) - 1)
 
     def _move(self, step: int, _checked: bool = False) -> None:

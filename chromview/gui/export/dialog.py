@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qtpy.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
-from qtpy.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
+from qtpy.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent, QShowEvent
 from qtpy.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from chromview.figures.description import POINTS_PER_MM, Figure, Page
-from chromview.figures.export import Output, file_words, format_of
+from chromview.figures.export import Output, build_to_fit, file_words, format_of
 from chromview.figures.exportable import Exportable
 from chromview.gui.export.settings import PageSettings
 from chromview.gui.jobs import Job
@@ -117,6 +117,10 @@ class FigureDialog(QDialog):
     def refresh(self) -> None:
         self._stale = True
         self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
 
     def done(self, result: int) -> None:
         self._timer.stop()
@@ -226,7 +230,7 @@ class FigureDialog(QDialog):
 
 
 def _preview(view: Exportable, page: Page, size: QSize, ratio: float) -> tuple[Figure, QImage]:
-    figure = view.build(page)
+    figure = build_to_fit(view, page)
     across, down = size.width() - 2 * _MARGIN, size.height() - 2 * _MARGIN
     zoom = min(across / figure.width, down / figure.height, _LARGEST_ZOOM)
     # Drawn larger and then shrunk, thin lines and bars weigh what they will in print.

@@ -101,7 +101,7 @@ class StackViewer(QWidget):
 
     def redraw(self) -> None:
         viewer = self.napari
-        self._drawn.clear()
+        was_empty, self._drawn = not self._drawn, []
         self._redrawing = True
         try:
             self._set_theme()
@@ -115,6 +115,8 @@ class StackViewer(QWidget):
             if self.exportable:
                 viewer.layers.selection.active = viewer.layers[0]
                 viewer.dims.axis_labels = ("time", "down", "across")
+                if was_empty:  # napari would start in the middle.
+                    viewer.dims.set_current_step(0, 0)
                 viewer.fit_to_view(margin=0.03)
         finally:
             self._redrawing = False
