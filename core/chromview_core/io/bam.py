@@ -3,9 +3,12 @@
 import os
 import struct
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from functools import partial
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +17,7 @@ from isal import igzip, isal_zlib
 
 from chromview_core.arrays import Ints
 from chromview_core.errors import InputError
-from chromview_core.io.bam_index import CRAM_OPTIONS
+from chromview_core.io.bam_index import cram_options
 from chromview_core.io.child import ChildFailed, run_child
 from chromview_core.io.headers import Container, header_sizes, read_bam_header
 from chromview_core.io.placement import Placement
@@ -48,18 +51,22 @@ _CONVERT = (
 )
 
 
-def alignment_reads(container: Container, placement: Placement, threads: int) -> Iterator[Batch]:
-    path = placement.path
-    if not header_sizes(path):
+def alignment_reads(
+    container: Container, placement: Placement, threads: int
+) -> Generator[Batch, None, None]:
+    path, paired = placement.path, False
+    if not (sizes := header_sizes(path)):
         raise InputError("it is not aligned, or has lost its header (the @SQ lines)", path)
+    indices = placement.index_header(sizes)
     with path.open("rb", buffering=0) as file:
         size = os.fstat(file.fileno()).st_size
-        if container == "BAM":
-            batches = _bam_reads(file, container, placement, threads)
-        else:
-            batches = _converted_reads(file, container, placement, threads)
-        for reads in batches:
-            yield reads, file.tell() / size
+        inflate = _inflate if container == "BAM" else partial(_convert, container)
+        with closing(inflate(file, path, threads)) as pieces:
+            for alignments in _alignments(pieces, indices, path):
+                reads = interpret(alignments, placement)
+                paired = paired or not reads.strand.all()
+                yield reads, file.tell() / size
+    placement.format = f"{'paired' if paired else 'single'}-end {container}"
 
 
 def interpret(alignments: Ints, placement: Placement | None = None) -> Reads:
@@ -73,25 +80,24 @@ def interpret(alignments: Ints, placement: Placement | None = None) -> Reads:
     return Reads(*reads[:, :count])
 
 
-def _converted_reads(
-    file: IO[bytes], container: Container, placement: Placement, threads: int
-) -> Iterator[Reads]:
-    """htslib decodes in a process of its own, since pysam would hold the GIL for each read."""
-    options = [f"--input-fmt-option={option}" for option in CRAM_OPTIONS if container == "CRAM"]
-    arguments = ["-c", _CONVERT, f"--threads={(threads - 1) * (container == 'CRAM')}", *options]
-    try:
-        with run_child(arguments, stdin=file) as child:
-            assert child.stdout is not None
-            yield from _bam_reads(child.stdout, container, placement, 1)
-    except ChildFailed as failure:
-        cause = f"the {container} file is malformed or damaged ({failure})"
-        raise InputError(cause, placement.path, failure.line) from failure
+def _convert(
+    container: Container, file: IO[bytes], path: Path, threads: int
+) -> Generator[bytes, None, None]:
+    """Inflated BAM. htslib runs in a process of its own, as pysam takes the GIL for each read."""
+    with cram_options(path) if container == "CRAM" else nullcontext([]) as options:
+        arguments = [f"--input-fmt-option={option}" for option in options]
+        arguments += [f"--threads={threads - 1}"] if container == "CRAM" else []
+        try:
+            with run_child(["-c", _CONVERT, *arguments], stdin=file) as child:
+                assert child.stdout is not None
+                yield from _inflate(child.stdout, path, 1)
+        except ChildFailed as failure:
+            cause = f"the {container} file is malformed or damaged ({failure})"
+            raise InputError(cause, path, failure.line) from failure
 
 
-def _bam_reads(
-    file: IO[bytes], container: Container, placement: Placement, threads: int
-) -> Iterator[Reads]:
-    pieces = _inflate(file, placement.path, threads)
+def _alignments(pieces: Iterator[bytes], indices: Ints, path: Path) -> Iterator[Ints]:
+    """Rows for `interpret`, from inflated BAM that is cut anywhere."""
     rest = memoryview(b"")
 
     def read(size: int) -> bytes:
@@ -101,25 +107,20 @@ def _bam_reads(
         data, rest = bytes(rest[:size]), rest[size:]
         return data
 
-    indices = placement.index_header(read_bam_header(read, placement.path))
-    paired = False
-    piece: bytes | None = b""
-    while piece is not None:
+    read_bam_header(read, path)
+    for piece in chain([b""], pieces):
         data = b"".join((rest, piece)) if len(rest) else piece
         alignments = np.empty((len(data) // _FIXED_BYTES, 6), np.int32)
         used, count = _walk(np.frombuffer(data, np.uint8), indices, alignments)
         if used == _DAMAGED:
-            raise InputError("the file is damaged: an alignment makes no sense", placement.path)
-        reads = interpret(alignments[:count], placement)
-        paired = paired or not reads.strand.all()
-        yield reads
-        rest, piece = memoryview(data)[used:], next(pieces, None)
+            raise InputError("the file is damaged: an alignment makes no sense", path)
+        yield alignments[:count]
+        rest = memoryview(data)[used:]
     if rest:
-        raise InputError("the file is truncated within an alignment", placement.path)
-    placement.format = f"{'paired' if paired else 'single'}-end {container}"
+        raise InputError("the file is truncated within an alignment", path)
 
 
-def _inflate(file: IO[bytes], path: Path, threads: int) -> Iterator[bytes]:
+def _inflate(file: IO[bytes], path: Path, threads: int) -> Generator[bytes, None, None]:
     """The inflated file in order. Only a few pieces per thread are held at a time."""
     with ThreadPoolExecutor(threads, thread_name_prefix="chromview") as pool:
         ahead: deque[Future[bytes]] = deque()

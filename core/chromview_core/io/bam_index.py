@@ -1,7 +1,8 @@
 """Opening BAM and CRAM with pysam, for their headers and for the reads at one locus."""
 
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,39 +11,66 @@ from chromview_core.errors import InputError
 if TYPE_CHECKING:
     from pysam import AlignmentFile
 
-# Only flags, positions, CIGARs and mates are decoded. htslib needs a reference for bases alone,
-# so it never looks for one, on this machine or on the network.
-CRAM_OPTIONS = ("required_fields=0x1ee", "decode_md=0")
+_POSITIONS_ONLY = ("required_fields=0x1ee", "decode_md=0")  # Flags, positions, CIGARs and mates.
 _CRAM_END_BYTES = 38
 
 
 @contextmanager
-def open_alignments(path: Path, index: Path | None = None) -> Iterator["AlignmentFile"]:
+def cram_options(path: Path) -> Iterator[list[str]]:
+    """htslib's options for decoding a CRAM file without its reference.
+
+    Bases are not decoded, but htslib still loads the reference of a slice that spans chromosomes.
+    Given a placeholder for each, it looks for none: neither on this machine nor on the network.
+    """
+    sizes = cram_sizes(path)
+    with tempfile.TemporaryDirectory() as folder:
+        fasta = Path(folder, "blank.fa")
+        with fasta.open("wb") as file:
+            # One hole serves for all. With shorter lengths than the true ones, reads end too soon.
+            file.truncate(max(sizes.values(), default=0) + 1)
+        lines = (f"{name}\t{size}\t0\t{size}\t{size + 1}\n" for name, size in sizes.items())
+        Path(folder, "blank.fa.fai").write_text("".join(lines), "utf-8")
+        yield [*_POSITIONS_ONLY, f"reference={fasta}"]
+
+
+def cram_sizes(path: Path) -> dict[str, int]:
+    with path.open("rb") as raw:
+        raw.seek(max(0, path.stat().st_size - _CRAM_END_BYTES))
+        if b"\xe0EOF" not in raw.read():
+            raise InputError("the file is truncated: CRAM's end-of-file marker is missing", path)
+    with _open(path, None, []) as file:
+        return dict(zip(file.references, file.lengths, strict=True))
+
+
+@contextmanager
+def open_indexed(path: Path, index: Path, is_cram: bool) -> Iterator["AlignmentFile"]:
+    with (
+        cram_options(path) if is_cram else nullcontext([]) as options,
+        _open(path, index, options) as file,
+    ):
+        yield file
+
+
+@contextmanager
+def _open(path: Path, index: Path | None, options: list[str]) -> Iterator["AlignmentFile"]:
     import pysam
 
-    with path.open("rb") as raw:
-        is_cram = raw.read(4) == b"CRAM"
-        raw.seek(max(0, path.stat().st_size - _CRAM_END_BYTES))
-        if is_cram and b"\xe0EOF" not in raw.read():
-            raise InputError("the file is truncated: CRAM's end-of-file marker is missing", path)
-    options = [option.encode() for option in CRAM_OPTIONS if is_cram]
     pysam.set_verbosity(0)
     try:
         with pysam.AlignmentFile(
             str(path.absolute()),  # htslib would take `s3:x.bam` for an address.
             index_filename=str(index.absolute()) if index else None,
             check_sq=False,
-            format_options=options,  # type: ignore[arg-type]
+            format_options=[option.encode() for option in options],  # type: ignore[misc]
         ) as file:
             yield file
     except (OSError, ValueError) as error:
         raise InputError(f"the file or its index is damaged ({error})", path) from error
 
 
-def find_index(path: Path) -> Path | None:
+def find_index(path: Path, is_cram: bool) -> Path | None:
     """The index beside the file, unless it is empty."""
-    suffixes = (".bai", ".csi", ".crai")
+    suffixes = (".crai",) if is_cram else (".bai", ".csi")
     names = [stem + suffix for stem in (path.name, path.stem) for suffix in suffixes]
-    is_cram = path.suffix.lower() == ".cram"
-    places = (path.with_name(name) for name in names if name.endswith(".crai") == is_cram)
+    places = (path.with_name(name) for name in names)
     return next((place for place in places if place.is_file() and place.stat().st_size), None)

@@ -10,11 +10,11 @@ from chromview_core.arrays import Floats, Ints
 from chromview_core.assays import Counting
 from chromview_core.genome import Genome, Locus
 from chromview_core.io.bam import interpret
-from chromview_core.io.bam_index import find_index, open_alignments
-from chromview_core.io.bigwig_locus import grid, summarize
+from chromview_core.io.bam_index import find_index, open_indexed
+from chromview_core.io.bigwig_locus import grid
 from chromview_core.io.bins import Line
 from chromview_core.io.coverage_length import LONGEST, USUAL_LENGTH, fragment_length
-from chromview_core.io.headers import header_name
+from chromview_core.io.headers import alignment_format, header_name
 from chromview_core.io.placement import Placement
 from chromview_core.io.reads import stream_reads
 from chromview_core.jit import kernel
@@ -91,16 +91,18 @@ def fragment_coverage(
         np.bincount((at - first).clip(0, span), weights, span + 1) for at in (start, end)
     )
     depth = np.cumsum(rises - falls, dtype=np.float64)[:-1].round(10)
-    return edges, summarize(depth, len(edges) - 1, statistic)
+    grouped = depth.reshape(len(edges) - 1, -1)
+    return edges, grouped.max(axis=1) if statistic == "max" else grouped.mean(axis=1)
 
 
 def _fetch(path: Path, genome: Genome, locus: Locus) -> Ints | None:
-    index = find_index(path)
+    container = alignment_format(path)
+    index = find_index(path, container == "CRAM") if container in ("BAM", "CRAM") else None
     if index is None or locus.span > _WIDEST_DRAWN:
         return None
     name, rows = header_name(path, genome, locus.chrom), []
     if name is not None:
-        with open_alignments(path, index) as file:
+        with open_indexed(path, index, container == "CRAM") as file:
             for read in file.fetch(
                 name, max(0, locus.start - _MATE_REACH), locus.end + _MATE_REACH
             ):
@@ -131,10 +133,14 @@ def _extents(path: Path, genome: Genome, cut_sites: bool, runtime: Runtime) -> t
         sites = np.concatenate([positions for part in parts for positions in part])
         return sites - _CUT_REACH, sites + _CUT_REACH
     forward, backward = _sorted(parts[0], path, runtime), _sorted(parts[1], path, runtime)
-    singles = max(1, len(forward) + len(backward))
-    length = fragment_length(forward, backward, single_bases // singles)
-    starts = np.concatenate([forward, backward - length, *parts[2]])
-    return starts, np.concatenate([forward + length, backward, *parts[3]])
+    split, singles = len(forward), len(forward) + len(backward)
+    length = fragment_length(forward, backward, single_bases // max(1, singles))
+    starts = np.concatenate([forward, backward, *parts[2]])
+    del forward, backward
+    ends = np.concatenate([starts[:singles], *parts[3]])
+    ends[:split] += length
+    starts[split:singles] -= length
+    return starts, ends
 
 
 def _sorted(pieces: list[Ints], path: Path, runtime: Runtime) -> Ints:

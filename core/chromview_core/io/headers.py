@@ -43,10 +43,9 @@ def header_sizes(path: Path) -> dict[str, int]:
     if container == "SAM":
         return _sam_sizes(path)
     if container == "CRAM":
-        from chromview_core.io.bam_index import open_alignments
+        from chromview_core.io.bam_index import cram_sizes
 
-        with open_alignments(path) as file:
-            return dict(zip(file.references, file.lengths, strict=True))
+        return cram_sizes(path)
     if is_bigwig(path):
         from chromview_core.io.bigwig import BigWig
 

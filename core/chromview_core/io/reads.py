@@ -1,6 +1,7 @@
 """Aligned reads of any format: streaming them, checking them and counting them in bins."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,10 @@ def stream_reads(placement: Placement, runtime: Runtime | None = None) -> Iterat
         batches = alignment_reads(container, placement, runtime.threads)
     else:
         batches = text_reads(placement)
-    for reads, fraction in batches:
-        runtime.report(f"Reading {placement.path.name}", fraction)
-        yield reads.take(placement.keep(reads.chrom, reads.start, reads.end))
+    with closing(batches):  # On Cancel, their threads end now, not when the traceback is freed.
+        for reads, fraction in batches:
+            runtime.report(f"Reading {placement.path.name}", fraction)
+            yield reads.take(placement.keep(reads.chrom, reads.start, reads.end))
 
 
 def check_reads(

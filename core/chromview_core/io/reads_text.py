@@ -1,7 +1,7 @@
 """Reads and fragments in BED and its relatives: tagAlign, 10x fragments and BEDPE."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
@@ -27,28 +27,30 @@ _STRAND = "|".join(map(re.escape, STRANDS))
 _BARCODE = r"(.*[#_:])?[ACGT]{8,}([-_]\w+)?"
 
 
-def text_reads(placement: Placement) -> Iterator[Batch]:
+def text_reads(placement: Placement) -> Generator[Batch, None, None]:
     layout = read_layout(placement.path)
     if not layout.rows:
         return
     # A file too broken to show its columns is read as BED, so that the error names a line.
     chrom, start, end = layout.interval_columns() or (0, 1, 2)
     roles = {chrom: CHROM, start: START, end: END}
-    if _lists_both_mates(layout, chrom):
+    if max(roles) < chrom + 3 and _lists_both_mates(layout, chrom):
         placement.format = "BEDPE read pairs"
         roles |= {chrom + 3: CHROM, chrom + 4: START, chrom + 5: END}
         for scanned, fraction in _scan(layout, roles, placement):
             yield _span_mates(scanned, placement), fraction
         return
     barcoded = _has_barcodes(layout, start, end)
-    strand = None if barcoded else _strand_column(layout, end)
+    strand = None if barcoded else _strand_column(layout, max(roles))
     if strand is None:
         placement.format = "10x fragments" if barcoded else "BED fragments"
         for scanned, fraction in _scan(layout, roles, placement):
             yield Reads(*scanned.numbers, np.zeros(len(scanned.values), np.int32)), fraction
         return
+    if strand in roles:
+        raise InputError("it has no columns of chromosome, start and end", layout.path)
     roles[strand] = STRAND
-    if strand > end + 1 and _names_mates(layout, end + 1):
+    if end + 1 not in roles and _names_mates(layout, end + 1):
         placement.format = "paired-end BED"
         scans = _scan(layout, roles | {end + 1: PAIR_NAME}, placement)
         named = ((Reads(*part.numbers[:4]), part.values, fraction) for part, fraction in scans)

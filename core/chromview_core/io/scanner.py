@@ -35,7 +35,7 @@ _SLOTS = 1 << (2 * limits.CONTIGS).bit_length()
 _UNCLEAN = -1
 
 # Unsigned positions spare each access numba's test for a negative index.
-_ONE = np.uint64(1)
+_ONE, _EIGHT = np.uint64(1), np.uint64(8)
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _NEWLINE, _QUOTE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b'\n"#+-.09e'
 
@@ -82,7 +82,7 @@ class Scanner:
                 return None
             if at < len(data):
                 name = chunk.data[first:last].decode(errors="replace")
-                if name != name.strip(PADDING) or " " in name or not is_record(name):
+                if name != name.strip(PADDING) or " " in name or not is_record(name + "\t"):
                     return None
                 self._names[slot] = np.uint64(key), self._placement.index(name)
         for row, role in enumerate(self._roles.values()):
@@ -154,7 +154,12 @@ def _scan(
                     at += _ONE
                 role, row, first, byte = plan[column, 0], plan[column, 1], at, data[at]
                 if role in (START, END):
-                    number = 0
+                    number = _eight_digits(data, at) if at + _EIGHT < size else -1
+                    if number < 0:
+                        number = 0
+                    else:
+                        at += _EIGHT
+                        byte = data[at]
                     while _ZERO <= byte <= _NINE:
                         number = 10 * number + (byte - _ZERO)
                         at += _ONE
@@ -192,6 +197,20 @@ def _scan(
             at += _ONE
         at += _ONE
     return len(data), count, 0, 0, key, 0
+
+
+@kernel
+def _eight_digits(data: Ints, at: np.uint64) -> int:
+    """Their value, or -1. Most positions have as many, and they are converted all at once."""
+    word = 0
+    for byte in range(8):
+        word |= np.int64(data[at + np.uint64(byte)]) << 8 * byte
+    word ^= 0x3030303030303030
+    if (word | word + 0x7676767676767676) & ~0x7F7F7F7F7F7F7F7F:
+        return -1
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFF
 
 
 @kernel

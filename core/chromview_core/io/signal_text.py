@@ -71,8 +71,11 @@ class _BedGraph:
     def __init__(self, placement: Placement, head: list[str]) -> None:
         self._path, layout = placement.path, layout_of(head, placement.path)
         chrom, start, end = layout.interval_columns() or (0, 1, 2)
-        numeric = [at for at in range(end + 1, layout.width) if layout.holds_numbers(at)]
-        value = layout.find("value", "datavalue", "signal", "score") or [*numeric, end + 1][0]
+        after = max(chrom, start, end) + 1
+        numeric = [at for at in range(after, layout.width) if layout.holds_numbers(at)]
+        value = layout.find("value", "datavalue", "signal", "score")
+        if value is None or value in (chrom, start, end):
+            value = [*numeric, after][0]
         if len(numeric) > 1:
             placement.notes.append(f"Of several columns of numbers, column {value + 1} is read.")
         roles = {chrom: CHROM, start: START, end: END, value: VALUE}
