@@ -16,9 +16,9 @@ _CENTRE_ROWS, _START_ROWS, _SEARCH_ROWS = 32, 100, 400  # Per cluster.
 _FEWEST_SAMPLED = 20  # A sample has the rows of at least this many clusters.
 _SHORT_STEPS = 4
 _MOST_STEPS = 1000
-# Gains in log-likelihood per value: about 1e-5 and 1e-6 of it on real data. A tolerance relative
-# to the log-likelihood itself would never be met where that is near 0.
-_LOOSE, _TIGHT = 2e-5, 4e-7
+# Gains in log-likelihood per value. A tolerance relative to the log-likelihood itself would never
+# be met where that is near 0.
+_LOOSE, _TIGHT = 2e-5, 1e-6
 
 
 @dataclass(frozen=True, eq=False)

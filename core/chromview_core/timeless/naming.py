@@ -54,11 +54,14 @@ def _read(changes: Floats, layout: Layout, steady: float) -> _Reading:
     detail = f"{layout.marks[mark]} {strongest:+.1f}".replace(" -", " −")
     if abs(strongest) < steady:
         return _Reading("steady", detail, (2, -abs(strongest)))
-    active = [not _REPRESSIVE.search(name) for name in layout.marks]
+    sizes = np.abs(changes).max(axis=(0, 2))
+    active = np.array([not _REPRESSIVE.search(name) for name in layout.marks])
+    if (sizes * active).max() >= max(steady, abs(strongest) / 3):  # These tell activity best.
+        mark = (sizes * active).argmax()
     course, subject = changes[:, mark], f"{layout.marks[mark]} "
-    if any(active):
+    if active[mark]:
         together = changes[:, active].mean(axis=1)
-        if np.abs(together).max() >= max(_SMALLEST_CHANGE, 0.4 * abs(strongest)):
+        if np.abs(together).max() >= max(_SMALLEST_CHANGE, 0.4 * sizes[mark]):
             course, subject = together, ""
     threshold = max(_SMALLEST_CHANGE, _MINOR * np.abs(course).max())
     events = [_events(values, threshold) for values in course]
