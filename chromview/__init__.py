@@ -6,7 +6,7 @@ Each command is a function of the same name; docs/api.md has examples.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from chromview.version import __version__
 
 if TYPE_CHECKING:
     from chromview.project import Project
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from chromview_core.runtime import Progress, Runtime
 
 __all__ = [
-    "Cancelled", "InputError", "Progress", "Project", "Runtime", "Study",
+    "Cancelled", "InputError", "Progress", "Project", "Runtime", "Study", "__version__",
     "analyze", "check", "chromtime", "demo", "export_members", "figure", "timeless", "write_report",
 ]  # fmt: skip
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from chromview import __version__
+from chromview.version import __version__
 from chromview_core.errors import explain
 
 _COMMANDS = {

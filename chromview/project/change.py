@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from chromview import __version__
 from chromview.project import staging as stage
 from chromview.project.disk import blame
 from chromview.project.fingerprint import Fingerprint, fingerprint
 from chromview.project.folder import PathLike, Project, absolute
 from chromview.project.imports import Import, Library, perform_import
 from chromview.project.manifest import Engine, Manifest, Run
+from chromview.version import __version__
 from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from chromview import __version__
 from chromview.project.fingerprint import Fingerprint
+from chromview.version import __version__
 from chromview_core.design import Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome

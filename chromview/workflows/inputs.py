@@ -58,7 +58,7 @@ def import_samples(
     """Make `design` the project's samples, and read what is new, so that it can be viewed."""
     with change_project(folder, runtime) as change:
         change.set_design(design)
-        if genome or len(design):
+        if genome or any(sample.kind != "table" for sample in design):
             choose_genome(change, genome, design)
         change.load(Import.all_of(design))
         return change.commit()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chromview import __version__
+from chromview.version import __version__
 from chromview.workflows.chromtime.plan import Part
 
 

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from chromview import __version__
 from chromview.project.folder import PathLike
 from chromview.results.clusters import Clustering
+from chromview.version import __version__
 from chromview.workflows.command import command_line
 from chromview.workflows.inputs import genome_argument
 from chromview.workflows.timeless.plan import Plan
