@@ -1,9 +1,7 @@
-import base64
 import re
 import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import polars as pl
 import pytest
@@ -25,20 +23,18 @@ from tests.analysis.studies import simulated
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.text, self.links, self.tags = "", [], []
+        self.text, self.figure_text, self.links, self.tags = "", "", [], []
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
+        self.links += [value for name, value in attributes if name.endswith(("src", "href"))]
 
     def handle_data(self, data):
-        self.text += data + "\n"
-
-    @property
-    def figure_text(self):
-        images = (base64.b64decode(it.split(",")[1]) for it in self.links if it[0] != "#")
-        return "\n".join(text for it in images for text in ElementTree.fromstring(it).itertext())
+        if self.tags[-1:] == ["text"]:
+            self.figure_text += data + "\n"
+        else:
+            self.text += data + "\n"
 
 
 @pytest.fixture(scope="module")

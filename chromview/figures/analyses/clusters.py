@@ -154,7 +154,9 @@ def linked_genes(
         )
     keys = [Key("linked by Hi-C", colors["linked"]), Key("nearest TSS", colors["nearest"])]
     note = f"Whiskers are 95% intervals of the mean. {parts.STARS_NOTE}"
-    return chart_grid(page, charts, title=title, legend=keys, note=note, share_y=True, aspect=0.6)
+    return chart_grid(
+        page, charts, title=title, legend=keys, note=note, share_x=True, share_y=True, aspect=0.6
+    )
 
 
 def moving_shares(table: pl.DataFrame, page: Page, title: str) -> Figure:
@@ -264,6 +266,7 @@ def overlay(
         title=title,
         legend=[*mark_legend(page, clusters), *keys],
         note=note,
+        share_x=True,
         share_y=True,
         aspect=0.6,
     )

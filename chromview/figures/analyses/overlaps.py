@@ -17,21 +17,21 @@ from chromview_core.arrays import Floats, Ints
 
 _ROW = 1.7  # These two are in font sizes.
 _WIDEST_CELL = 7
-_MOST_ROWS = 30
+MOST_ROWS = 30
 _PALE_NOTE = f"{parts.STARS_NOTE} Other cells are pale."
 
 
 def _most_telling(table: pl.DataFrame, rows: str, columns: str, across: Sequence[str]) -> list[str]:
     """All the rows if they are few, else each column's best in turn, grouped by that column."""
     names = parts.distinct(table[rows])
-    if len(names) <= _MOST_ROWS // 2:
+    if len(names) <= MOST_ROWS:
         return names
     ranked = table.with_columns(place=pl.col("p").rank("ordinal").over(columns))
     ranked = ranked.sort(pl.col("q") > ALPHA, "place", "p").unique(
         rows, keep="first", maintain_order=True
     )
-    count = max(_MOST_ROWS // 3, len(ranked.filter(pl.col("q") <= ALPHA)))
-    best = ranked.head(min(count, _MOST_ROWS))
+    count = max(MOST_ROWS // 3, len(ranked.filter(pl.col("q") <= ALPHA)))
+    best = ranked.head(min(count, MOST_ROWS))
     order = parts.places(best[columns], across)
     return parts.distinct(best[rows].gather(np.argsort(order, kind="stable")))
 

@@ -16,7 +16,7 @@ from chromview.results.clusters import Clustering
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.arrays import Floats, Ints
 
-STARS_NOTE = "* q ≤ 0.05, ** q ≤ 0.01, *** q ≤ 0.001."
+STARS_NOTE = "*q≤0.05, **q≤0.01, ***q≤0.001."  # Without spaces, so that no line breaks in one.
 LOG2_CHANGE = "Expression change (log2)"
 
 

@@ -13,6 +13,7 @@ from chromview.figures.charts import Chart, chart_grid
 from chromview.figures.colors import rgba
 from chromview.figures.description import Figure, Lines, Mark, Page, Points, Rects, Texts
 from chromview.figures.legends import ColorBar, Key
+from chromview.figures.text import elide
 from chromview_core.analysis.calls import DYNAMICS
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.arrays import Floats, Ints
@@ -79,8 +80,14 @@ def components(table: pl.DataFrame, shares: Floats, page: Page, title: str) -> F
         "Lines join replicates." if table.select("time", "condition").is_duplicated().any() else ""
     )
     if len(table) == len(times) <= 12:
-        places = parts.floats(table["pc1"]), parts.floats(table["pc2"])
-        marks.append(Texts(*places, times, theme.text, size, "center", dy=-size))
+        for time, at, height in table.select("time", "pc1", "pc2").iter_rows():
+            name = elide(time, 10 * size, size)  # On the side towards the middle, to stay in view.
+            align: Literal["left", "right"] = "left" if at < 0 else "right"
+            marks.append(
+                Texts(
+                    at, height, name, theme.text, size, align, dx=size * (0.7 if at < 0 else -0.7)
+                )
+            )
     if len(conditions) > 1:
         shapes = zip(conditions, cycle(_SHAPES))
         note += "".join(f" {shape.capitalize()}s are {name}." for name, shape in shapes)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from chromview.figures.analyses.overlaps import fold_map
+from chromview.figures.analyses.overlaps import MOST_ROWS, fold_map
 from chromview.figures.analyses.parts import probability
 from chromview.results.study import Study
 from chromview.workflows.analyses import evidence, overview, profiles
@@ -100,7 +100,7 @@ def _cluster_finding(
 ) -> Finding:
     """From `enrichment`'s table. `regions_with` gives the regions that have a feature."""
     tests = tests.with_columns(cluster=pl.col("group") + 1).drop("group")
-    if len(names) > 15:
+    if len(names) > MOST_ROWS:
         tests = tests.sort("p", maintain_order=True)
     table = subject.with_names(named(tests, feature=names).rename({"feature": column}))
 

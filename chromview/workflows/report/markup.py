@@ -12,11 +12,12 @@ import polars as pl
 
 from chromview.figures.description import Figure
 from chromview.figures.export import save_figure
+from chromview.figures.text import FONT_FAMILY, FONT_FILES
 from chromview.results.wording import cell_text
 
 _ROWS = 50
 # Nothing is fetched and nothing runs.
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 
 
 class Html(str):
@@ -38,11 +39,24 @@ def folded(summary: str, *children: Html) -> Html:
 
 
 def picture(figure: Figure, description: str) -> Html:
-    """As an image of its own, so that the ids in one SVG cannot clash with another's."""
+    """Inline, so that its text can be searched and is set in the page's own copy of the font."""
     with tempfile.TemporaryDirectory() as folder:
         save_figure(figure, Path(folder) / "figure.svg")
-        data = base64.b64encode((Path(folder) / "figure.svg").read_bytes()).decode()
-    return _tag("img", {"alt": description, "src": f"data:image/svg+xml;base64,{data}"})
+        svg = (Path(folder) / "figure.svg").read_text("utf-8")
+    # The names of layers repeat from one figure to the next. Other ids are hashes of content.
+    drawing = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+    return element("figure", Html(drawing), **{"aria-label": description})
+
+
+def _font_faces() -> str:
+    """Figures are laid out for this font, which a reader without Arial may lack."""
+    return "".join(
+        f'@font-face {{ font-family: "{FONT_FAMILY}"; font-weight: {weight}; '
+        f"src: url(data:font/ttf;base64,{base64.b64encode(path.read_bytes()).decode()}); }}\n"
+        for path in FONT_FILES
+        for style, weight in (("Regular", 400), ("Bold", 700))
+        if path.stem.endswith(style)
+    )
 
 
 def table(frame: pl.DataFrame, most: int | None = _ROWS) -> Html:
@@ -75,7 +89,7 @@ def page(title: str, byline: str, sections: Mapping[str, Sequence[Html]]) -> str
         _tag("meta", {"http-equiv": "Content-Security-Policy", "content": _POLICY}),
         _tag("meta", {"name": "viewport", "content": "width=device-width, initial-scale=1"}),
         element("title", f"{title} · chromview"),
-        element("style", Html((files(__package__) / "report.css").read_text())),
+        element("style", Html(_font_faces() + (files(__package__) / "report.css").read_text())),
     )
     body = element(
         "body",

@@ -1,8 +1,9 @@
 """A few named patterns in place of the 3^(T-1) sequences of dynamics, and the flow between them."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
 
 from chromview_core.analysis.calls import DYNAMICS, Calls, leaves, steps_before
 from chromview_core.arrays import Bools, Ints
@@ -25,7 +26,7 @@ def name_patterns(calls: Calls) -> Ints:
         calls.present[:, 0],
         np.asarray(calls.present[:, leaves(calls.lineage)].any(axis=1)),
     )
-    rules: dict[str, ArrayLike] = {  # The first that holds counts.
+    rules: dict[str, Any] = {  # The first that holds counts.
         "fluctuates": rise_fall & fall_rise,
         "transient": ~at_first & ~at_last,
         "appears": ~at_first,
@@ -37,14 +38,14 @@ def name_patterns(calls: Calls) -> Ints:
         "narrows": lost,
         "shifts": calls.does("shifts").any(axis=1),
     }
-    named = np.select(list(rules.values()), [PATTERNS.index(name) for name in rules], 0)
+    named = np.select(list(rules.values()), np.array([PATTERNS.index(name) for name in rules]))
     return np.where(calls.has_peak, named, -1)
 
 
 def whole_course_sets(calls: Calls) -> dict[str, Bools]:
     """The three sets of blocks in the ChromTime paper's Figure 3a."""
-    gained = calls.does(*GAINS, "shifts").any(axis=1)
-    lost = calls.does(*LOSSES, "shifts").any(axis=1)
+    gained = np.asarray(calls.does(*GAINS, "shifts").any(axis=1))
+    lost = np.asarray(calls.does(*LOSSES, "shifts").any(axis=1))
     return {
         "steady": np.asarray(calls.does("steady").all(axis=1)),
         "expanding": gained & ~lost,
