@@ -90,6 +90,13 @@ def test_fragment_coverage_gives_nearly_the_counts(tmp_path, make, size, scale, 
     assert np.corrcoef(found, counts(200))[0, 1] > 0.95
 
 
+def test_a_smoothed_track_needs_a_total(tmp_path):
+    smooth = np.convolve(overlaps(50), np.ones(3), "same") / 3
+    with pytest.raises(InputError, match="total_reads"):
+        recover(tmp_path, smooth)
+    assert recover(tmp_path, smooth, TOTAL)[0].sum() == TOTAL
+
+
 def test_a_total_that_cannot_be_right_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"total_reads is 21, but .* about 2\d,000 reads"):
         recover(tmp_path, overlaps(50), 21)

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,11 +44,9 @@ def cram_sizes(path: Path) -> dict[str, int]:
 
 @contextmanager
 def open_indexed(path: Path, index: Path, is_cram: bool) -> Iterator["AlignmentFile"]:
-    with (
-        cram_options(path) if is_cram else nullcontext([]) as options,
-        _open(path, index, options) as file,
-    ):
-        yield file
+    with ExitStack() as stack:
+        options = stack.enter_context(cram_options(path)) if is_cram else []
+        yield stack.enter_context(_open(path, index, options))
 
 
 @contextmanager

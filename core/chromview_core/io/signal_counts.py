@@ -152,8 +152,8 @@ def _cells_per_read(
             return spread(per_read, f"as fits a track in {name}")
     if unit.cells is None:
         raise InputError(
-            f"{worth}, but too few reads lie alone to show how long they are. Give the track's "
-            "number of reads in the sheet's total_reads column",
+            "it is too deep or too smooth to show what one read adds to it. Give its number of "
+            "reads in the sheet's total_reads column",
             path,
         )
     return once if seems_once else spread(unit.cells, "as estimated from reads that lie alone")

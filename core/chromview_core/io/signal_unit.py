@@ -15,6 +15,7 @@ _DEEPEST_FLOOR = 1000
 _FEWEST_LONE_READS = 50
 _JUMPY_SHARE = 0.25
 _MOSTLY_TWO_BINS = 0.3
+_SMALLEST_ISLANDS, _ISLAND_MARGIN = 0.01, 1.2
 _LEAST_LONE_SHARE = 0.2
 _LEAST_EMPTY_SHARE = 0.05
 _MOST_NARROW_SHARE = 0.15
@@ -50,7 +51,7 @@ def find_unit(sample: Signal) -> Unit:
     if height is None or _is_jumpy(depth := np.rint(runs.value / height), gaps):
         height, cells = None, _lone_island(runs.value, lengths, firsts, islands)
     else:
-        cells = _cells(depth, lengths, gaps)
+        cells = _cells(depth, lengths, gaps, islands / height)
     return Unit(grid, height, cells, is_spread, float(np.median(islands)))
 
 
@@ -81,7 +82,7 @@ def _is_jumpy(depth: Floats, gaps: Floats) -> bool:
     return bool(jumps.sum() > _JUMPY_SHARE * len(jumps))
 
 
-def _cells(depth: Floats, lengths: Floats, gaps: Floats) -> float | None:
+def _cells(depth: Floats, lengths: Floats, gaps: Floats, islands: Floats) -> float | None:
     """How many of the track's bins a read spans, from the stretches that a single read covers."""
     lone = depth == 1
     ended, outlasted = np.count_nonzero(lone & (gaps > 0)), np.count_nonzero(lone & (gaps > 1))
@@ -94,7 +95,9 @@ def _cells(depth: Floats, lengths: Floats, gaps: Floats) -> float | None:
         return max(1.0, 2 - in_one / outlasted)
     # A bin of depth 1 is followed by an empty one if its read ends, with probability 1 / cells,
     # and no other starts, which is as likely as a gap outlasting its first bin.
-    return float(lengths[lone].sum() / ended * outlasted / ended)
+    cells = float(lengths[lone].sum() / ended * outlasted / ended)
+    # In a smoothed track, depth 1 is a read's slope, and no island is as small as that.
+    return cells if np.quantile(islands, _SMALLEST_ISLANDS) < _ISLAND_MARGIN * cells else None
 
 
 def _lone_island(values: Floats, lengths: Floats, firsts: Ints, islands: Floats) -> float | None:
