@@ -21,12 +21,14 @@ from chromview_core.chromtime.blocks import find_blocks, gather
 from chromview_core.chromtime.call import call_peaks
 from chromview_core.chromtime.evidence import Blocks, Evidence
 from chromview_core.chromtime.fit import fit_model
+from chromview_core.chromtime.inference import TRAINING
 from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage
 from chromview_core.runtime import Runtime
 
-_TRAINING_BLOCKS = 2000  # These models only check calls, and more blocks barely change them.
+# These calls only check others, so they take fewer training blocks and training's precision.
+_TRAINING_BLOCKS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ def call_at_equal_depth(boundaries: Boundaries, runtime: Runtime) -> pl.DataFram
     """The pooled reads, with every time point thinned to the shallowest."""
     evidence = _stored_evidence(boundaries)
     depth = np.full(evidence.times, evidence.totals.min())
-    return _call(_thinned(evidence, depth, "", boundaries), boundaries.lineage, boundaries, runtime)
+    return _call_thinned(evidence, depth, "", boundaries, runtime)
 
 
 def call_replicates(
@@ -63,7 +65,7 @@ def call_replicates(
     own = _replicate_evidence(project, boundaries, blocks, runtime)
     if equal_depth and own:
         depth = np.full(len(boundaries.lineage.times), min(e.totals.min() for e in own.values()))
-        own = {name: _thinned(evidence, depth, name, boundaries) for name, evidence in own.items()}
+        return {name: _call_thinned(e, depth, name, boundaries, runtime) for name, e in own.items()}
     return {name: _call(e, boundaries.lineage, boundaries, runtime) for name, e in own.items()}
 
 
@@ -88,7 +90,7 @@ def call_conditions(
     def called(group: dict[tuple[int, str], Evidence]) -> dict[tuple[int, str], pl.DataFrame]:
         depth = np.min([evidence.totals for evidence in group.values()], axis=0, initial=np.inf)
         return {
-            key: _call(_thinned(evidence, depth, str(key), first), first.lineage, first, runtime)
+            key: _call_thinned(evidence, depth, str(key), first, runtime)
             for key, evidence in group.items()
         }
 
@@ -144,9 +146,11 @@ def _replicate_evidence(
     }
 
 
-def _thinned(evidence: Evidence, depth: Floats, name: str, run: Boundaries) -> Evidence:
-    generator = np.random.default_rng([run.options.seed, zlib.crc32(name.encode())])
-    return evidence.thinned(depth, generator)
+def _call_thinned(
+    evidence: Evidence, depth: Floats, name: str, run: Boundaries, runtime: Runtime
+) -> pl.DataFrame:
+    thinned = evidence.thinned(depth, [run.options.seed, zlib.crc32(name.encode())], runtime)
+    return _call(thinned, run.lineage, run, runtime)
 
 
 def _call(evidence: Evidence, lineage: Lineage, run: Boundaries, runtime: Runtime) -> pl.DataFrame:
@@ -155,6 +159,6 @@ def _call(evidence: Evidence, lineage: Lineage, run: Boundaries, runtime: Runtim
     options = replace(run.options, n_training_examples=training)
     fit = fit_model(evidence, lineage.parents, options, runtime)
     calls = call_peaks(
-        evidence, lineage.parents, fit.model, fit.unenriched, options.q_value, runtime
+        evidence, lineage.parents, fit.model, fit.unenriched, options.q_value, runtime, TRAINING
     )
     return peak_table(evidence, calls, lineage, options.bin_size)

@@ -38,6 +38,10 @@ def is_control(assay: str) -> bool:
     return _plain(assay) in ("input", "control", "igg", "wce")
 
 
+def is_expression(assay: str) -> bool:
+    return re.fullmatch(r"(total|m|sc|sn)?rna(seq)?|expression", _plain(assay)) is not None
+
+
 def is_blacklist(assay: str) -> bool:
     return _plain(assay) == "blacklist"
 

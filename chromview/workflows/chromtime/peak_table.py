@@ -26,9 +26,12 @@ def outermost(calls: Calls) -> tuple[Ints, Ints]:
 def reads_between(evidence: Evidence, start: Ints, end: Ints) -> Ints:
     """(B, T) reads from `start` to `end`, which are bins of the chromosome inside each block."""
     shift = (evidence.blocks.offsets[:-1] - evidence.blocks.start)[:, None]
-    below = np.pad(evidence.counts.cumsum(axis=1), ((0, 0), (1, 0)))
-    times = np.arange(evidence.times)
-    reads: Ints = below[times, end + shift] - below[times, start + shift]
+    reads = np.empty((len(shift), evidence.times), np.int64)
+    start, end = (np.broadcast_to(bound + shift, reads.shape) for bound in (start, end))
+    below = np.zeros(evidence.counts.shape[1] + 1, np.int64)
+    for time, counts in enumerate(evidence.counts):
+        np.cumsum(counts, dtype=np.int64, out=below[1:])
+        reads[:, time] = below[end[:, time]] - below[start[:, time]]
     return reads
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from chromview.project import Import, Library
 from chromview_core import limits
-from chromview_core.assays import Counting, Mode, default_counting, is_control
+from chromview_core.assays import Counting, Mode, default_counting, is_control, is_expression
 from chromview_core.chromtime.options import Options
 from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
@@ -53,6 +53,8 @@ def plan_parts(
             listed = ", ".join(filter(None, known)) or "none"
             raise InputError(f"no sample has the {name} {wanted}; the samples have: {listed}")
     chosen = libraries.select(assay=assay, condition=condition)
+    # RNA has no peak boundaries, so beside other assays it is called only when asked for.
+    chosen = Design(tuple(row for row in chosen if not is_expression(row.assay))) or chosen
     parts = []
     for key in dict.fromkeys((sample.assay, sample.condition) for sample in chosen):
         own = _with_times(chosen.select(assay=key[0], condition=key[1]))

@@ -1,16 +1,13 @@
 """Which marks, time points and conditions a run takes, decided before any file is read."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from chromview_core.assays import is_accessibility, is_control
+from chromview_core.assays import is_accessibility, is_control, is_expression
 from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage
 from chromview_core.timeless.options import Normalization
-
-_EXPRESSION = re.compile(r"(total|m|sc|sn)?[-_ ]?rna([-_ ]?seq)?|expression", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ def default_marks(design: Design) -> tuple[str, ...]:
     return tuple(
         assay
         for assay in design.libraries().assays
-        if not (is_accessibility(assay) or is_control(assay) or _EXPRESSION.fullmatch(assay))
+        if not (is_accessibility(assay) or is_control(assay) or is_expression(assay))
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.chromtime.background import discovery_threshold
 from chromview_core.chromtime.evidence import Evidence
-from chromview_core.chromtime.inference import CALLING, Inference
+from chromview_core.chromtime.inference import CALLING, Inference, Precision
 from chromview_core.chromtime.model import Model
 from chromview_core.runtime import Runtime
 
@@ -41,9 +41,10 @@ def call_peaks(
     unenriched: Bools,
     q_value: float,
     runtime: Runtime,
+    precision: Precision = CALLING,
 ) -> Calls:
     size = len(evidence.blocks)
-    inference = Inference(evidence, np.arange(size), parents, CALLING)
+    inference = Inference(evidence, np.arange(size), parents, precision)
     held = np.tile(unenriched, (size, 1))
     posteriors = inference.sum_paths(model, held, runtime, "Computing posteriors")
     no_peak = posteriors.no_peak.clip(0, 1)

@@ -1,11 +1,13 @@
 """Blocks, and the read counts inside them: all that training and calling look at."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from chromview_core.arrays import Floats, Ints
+from chromview_core.runtime import Runtime
 
 
 def ragged_range(starts: Ints, lengths: Ints) -> Ints:
@@ -81,12 +83,19 @@ class Evidence:
             self.seeds[times],
         )
 
-    def thinned(self, totals: Floats, generator: np.random.Generator) -> "Evidence":
+    def thinned(self, totals: Floats, seed: Sequence[int], runtime: Runtime) -> "Evidence":
         """As if sequenced only to these depths: each read is kept at random."""
         kept = np.minimum(1.0, totals / self.totals)
+
+        def thin(time: int) -> Ints:
+            if kept[time] == 1:
+                return np.asarray(self.counts[time])
+            drawn = np.random.default_rng([*seed, time]).binomial(self.counts[time], kept[time])
+            return np.asarray(drawn, self.counts.dtype)
+
         return replace(
             self,
-            counts=generator.binomial(self.counts, kept[:, None]),
+            counts=np.stack(runtime.map(thin, range(self.times), "Thinning reads")),
             level_expected=self.level_expected * kept[self.level_time],
             totals=self.totals * kept,
         )
