@@ -1,0 +1,16 @@
+"""The locus view: tracks of signal, peaks, regions, genes and loops along a chromosome."""
+
+from chromview.figures.locus.bookmarks import Bookmark, load_bookmarks
+from chromview.figures.locus.figure import locus_figure, locus_table
+from chromview.figures.locus.frame import Emphasis
+from chromview.figures.locus.layout import Layout, load_layout
+
+__all__ = [
+    "Bookmark",
+    "Emphasis",
+    "Layout",
+    "load_bookmarks",
+    "load_layout",
+    "locus_figure",
+    "locus_table",
+]

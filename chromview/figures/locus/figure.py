@@ -1,0 +1,121 @@
+"""The tracks of a locus as one figure, and the numbers behind it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from chromview.figures.description import Box, Figure, Lines, Page, Panel
+from chromview.figures.legends import legend_marks
+from chromview.figures.locus.bookmarks import Bookmark, load_bookmarks
+from chromview.figures.locus.catalogue import (
+    Shown,
+    fit_gutter,
+    fit_heights,
+    fixed_legend,
+    shown_tracks,
+    study_tracks,
+)
+from chromview.figures.locus.frame import Drawing, Emphasis, Frame, side_by_side
+from chromview.figures.locus.layout import Layout, Style, load_layout
+from chromview.figures.locus.ruler import RULER_HEIGHT, highlight_panels, ruler_panels, time_wash
+from chromview.figures.locus.signal import SignalTrack
+from chromview.figures.locus.track import INDENT, Track
+from chromview.results.study import Study
+from chromview_core.errors import InputError, explain
+from chromview_core.genome import Locus
+
+_DENSITY = 2.0  # Values to a point: about 150 to an inch.
+_MOST_VALUES = 14_000  # In all of a figure's signal, which keeps a vector file small.
+_FIRST_COLUMNS = ("track", "time", "condition", "chrom", "start", "end")
+
+
+def locus_figure(
+    study: Study,
+    locus: Locus | Sequence[Locus],
+    page: Page,
+    layout: Layout | None = None,
+    bookmarks: Sequence[Bookmark] | None = None,
+    title: str = "",
+    emphasis: Emphasis | None = None,
+) -> Figure:
+    """One locus, or two side by side. The layout and bookmarks default to the project's."""
+    shown, frame = _prepare(study, locus, page, layout, emphasis)
+    bookmarks = load_bookmarks(study.project) if bookmarks is None else bookmarks
+    size, top = page.font_size, RULER_HEIGHT * page.font_size
+    heights = [size * (style.height or track.height_at(frame, style)) for track, style in shown]
+    drawings = _draw_all(shown, frame, heights)
+    found = (entry for drawing in drawings for entry in drawing.legend)
+    legend = list(dict.fromkeys([*fixed_legend(shown, page.theme), *found]))
+    small, left = replace(page, font_size=0.9 * size), INDENT * size
+    keys, below = legend_marks(legend, left, 0.5 * size, page.width - 2 * left, small)
+    below += 0.8 * size
+    if page.height is not None:
+        room = max(page.height - top - below, page.height / 4)
+        heights = fit_heights(shown, heights, room, 0.5, 100)
+        heights = [height * min(1, room / sum(heights)) for height in heights]
+        drawings = _draw_all(shown, frame, heights)
+
+    panels = highlight_panels(frame, bookmarks, top, top + sum(heights))
+    panels += ruler_panels(frame, bookmarks, title)
+    for (track, style), drawing, height in zip(shown, drawings, heights, strict=True):
+        rule = Lines([left, frame.panes[-1].right], height, page.theme.grid, page.hairline / 2)
+        behind = frame.still(track.name(style), height, [*time_wash(frame, drawing.rows), rule])
+        panels += [panel.moved(0, top) for panel in (behind, *drawing.panels)]
+        top += height
+    panels.append(Panel("Legend", Box(0, 0, page.width, below), keys, clip=False).moved(0, top))
+    return Figure(page.width, page.height or top + below, panels, page.theme.background)
+
+
+def locus_table(
+    study: Study,
+    locus: Locus | Sequence[Locus],
+    layout: Layout | None = None,
+    emphasis: Emphasis | None = None,
+) -> pl.DataFrame:
+    """A row for each value, peak, region, transcript and loop in a two-column figure."""
+    shown, frame = _prepare(study, locus, Page(), layout, emphasis)
+    parts = [pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS[:4], pl.String))]
+    for track, style in shown:
+        for pane in frame.panes:
+            try:
+                part = track.table(frame, pane.locus, style)
+            except (InputError, OSError):  # The figure says why this track is empty.
+                continue
+            texts = pl.col(pl.Enum, pl.Categorical).cast(pl.String)
+            parts.append(part.with_columns(texts, track=pl.lit(track.name(style))))
+    table = pl.concat(parts, how="diagonal_relaxed")
+    first = [name for name in _FIRST_COLUMNS if name in table]
+    return table.select(*first, pl.exclude(first))
+
+
+def draw_track(track: Track, frame: Frame, style: Style, height: float) -> Drawing:
+    """The track or, if its file cannot be read, the reason. The other tracks are still of use."""
+    try:
+        return track.draw(frame, style, height)
+    except (InputError, OSError) as error:
+        return track.excuse(frame, style, height, explain(error) or "")
+
+
+def _draw_all(shown: Shown, frame: Frame, heights: Sequence[float]) -> list[Drawing]:
+    sized = zip(shown, heights, strict=True)
+    return [draw_track(track, frame, style, height) for (track, style), height in sized]
+
+
+def _prepare(
+    study: Study,
+    locus: Locus | Sequence[Locus],
+    page: Page,
+    layout: Layout | None,
+    emphasis: Emphasis | None,
+) -> tuple[Shown, Frame]:
+    tracks = study_tracks(study)
+    shown = shown_tracks(tracks, layout or load_layout(study.project))
+    if not shown:
+        cause = "every track is hidden" if tracks else "this project has no tracks to draw"
+        raise InputError(cause, study.project.folder)
+    gutter = fit_gutter(shown, page)
+    panes = side_by_side([locus] if isinstance(locus, Locus) else locus, page, gutter)
+    curves = sum(track.curves(style) for track, style in shown if isinstance(track, SignalTrack))
+    density = min(_DENSITY, _MOST_VALUES / max(1, curves) / (page.width - gutter.width))
+    return shown, Frame(page, gutter, panes, emphasis or Emphasis(), density)

@@ -1,0 +1,287 @@
+"""Called peaks: a bar for each time point, joined to its parent's by a ribbon.
+
+What a side gains or loses is coloured by its dynamic, and is paler the less sure that is. A peak
+that appears or disappears has no sides to speak of, so it is coloured whole and has no ribbon.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from chromview.figures.colors import Color, Rgba, faded, mix, rgba
+from chromview.figures.description import Lines, Mark, Page, Polygons, Rects
+from chromview.figures.legends import Key, Legend
+from chromview.figures.locus.frame import Drawing, Frame, Pane, Row
+from chromview.figures.locus.layout import Style
+from chromview.figures.locus.spans import Spans, thinned
+from chromview.figures.locus.track import PADDING, Track, even_rows, lines, locus_of
+from chromview.figures.picking import Hit
+from chromview.figures.theme import Theme
+from chromview.results.boundaries import Boundaries
+from chromview.results.wording import bases, describe_peak, signed
+from chromview_core.arrays import Floats, Ints
+from chromview_core.genome import Locus
+from chromview_core.lineage import Lineage
+
+_WORDS = ("present", "steady", "expands", "contracts", "shifts", "appears", "disappears", "absent")
+_, _STEADY, _EXPANDS, _CONTRACTS, _, _APPEARS, _DISAPPEARS, _ABSENT = range(len(_WORDS))
+_SIDES = ("left", "right")
+_DOWN = np.linspace(0, 1, 9)
+_EASED = _DOWN**2 * (3 - 2 * _DOWN)
+_LEAST_WIDTH = 0.4  # In font sizes. A narrower block is a tick in the colour of its dynamic.
+_MOST_RIBBONS = 150
+
+
+@dataclass(frozen=True)
+class _Calls:
+    """Arrays of (blocks, time points), with sides first where there are two."""
+
+    rows: Ints  # Of the peaks.
+    ends: Floats
+    dynamic: Ints
+    posterior: Floats
+    sides: Ints
+    side_posteriors: Floats
+
+    def take(self, blocks: Ints) -> "_Calls":
+        return _Calls(*(np.take(part, blocks, axis=-2) for part in vars(self).values()))
+
+
+def descent(lineage: Lineage) -> list[tuple[int, bool]]:
+    """Each row's time point, and whether it repeats a parent to start another of its branches.
+
+    Every ribbon then joins neighbouring rows, and crosses none.
+    """
+
+    def walk(time: int) -> list[tuple[int, bool]]:
+        rows = [(time, False)]
+        for place, child in enumerate(c for parent, c in lineage.edges if parent == time):
+            rows += [(time, True)] * (place > 0) + walk(child)
+        return rows
+
+    return walk(0)
+
+
+class RibbonTrack(Track):
+    def __init__(self, boundaries: Boundaries) -> None:
+        key = f"boundaries/{boundaries.assay}/{boundaries.condition}"
+        super().__init__(key, boundaries.label or "Peaks")
+        self.boundaries, self._blocks = boundaries, Spans(boundaries.blocks)
+        self._times = boundaries.lineage.times
+        self._descent = descent(boundaries.lineage)
+
+    def name(self, style: Style) -> str:
+        return style.title or f"{self.boundaries.label} boundaries".strip()
+
+    def labels(self, style: Style) -> Sequence[str]:
+        return [f"({self._times[t]})" if again else self._times[t] for t, again in self._descent]
+
+    def height(self, style: Style) -> float:
+        return max(2.8, 1.55 * len(self._descent) + 2 * PADDING)
+
+    def legend(self, style: Style, theme: Theme) -> Legend:
+        if len(self._times) == 1:
+            return ()
+        colors = theme.dynamics
+        return [
+            Key("expands", colors["expands"]),
+            Key("contracts", colors["contracts"]),
+            Key("steady", colors["steady"]),
+            Key("appears", colors["appears"]),
+            Key("disappears", colors["disappears"], "dashed"),
+            Key("paler: less sure", faded(colors["expands"], 0.35)),
+        ]
+
+    def draw(self, frame: Frame, style: Style, height: float) -> Drawing:
+        page, name = frame.page, self.name(style)
+        times = [self._times[time] for time, _ in self._descent]
+        rows = even_rows(self.labels(style), times, height, page.font_size)
+        bar = style.color or mix(page.theme.steady, page.theme.text, 0.3)
+        panels = []
+        for pane in frame.panes:
+            blocks = self._blocks.rows(pane.drawn)
+            starts, ends = self._extents[:, blocks]
+            wide = ends - starts >= _LEAST_WIDTH * page.font_size * pane.step
+            if wide.sum() > _MOST_RIBBONS * pane.drawn.span / pane.locus.span:
+                wide[:] = False
+            few = thinned(starts[~wide], ends[~wide], pane.step * page.hairline)
+            marks = self._selection(frame, pane, height)
+            marks += self._ticks(page, rows, self._calls(blocks[~wide][few]), bar)
+            if wide.any():
+                calls = self._calls(blocks[wide])
+                marks += self._ribbons(page, rows, calls, bar) + self._bars(page, rows, calls, bar)
+            panels.append(pane.panel(name, 0, height, marks))
+        captions = self.captions(frame, style, height, rows, ["boundaries"])
+        return Drawing([*panels, frame.still(name, height, captions)], rows)
+
+    def describe(self, hit: Hit, style: Style) -> str:
+        if hit.id is None:
+            return ""
+        count, peaks = len(self._times), self.boundaries.peaks
+        block = peaks.slice(hit.id - hit.id % count, count).to_dicts()
+        peak, sides = block[hit.id % count], []
+        for side in _SIDES:
+            if (move := peak[f"{side}_move"]) is not None:
+                amount = f" ({signed(move)} bp)" if move else ""
+                sure = peak[f"{side}_{peak[side]}"]
+                sides.append(f"{side.capitalize()} side {peak[side]}{amount}, posterior {sure:.2f}")
+        place = locus_of(peak)
+        return lines(
+            f"{self.boundaries.label} {peak['time']}: {peak['dynamic']}".strip(),
+            f"{place}, {bases(place.span)}" if place.span else "",
+            *sides or [f"Posterior {peak['posterior']:.2f}"],
+            describe_peak(block, self.boundaries.lineage),
+        )
+
+    def table(self, frame: Frame, locus: Locus, style: Style) -> pl.DataFrame:
+        rows = self._peak_rows(self._blocks.rows(locus)).ravel()
+        return self.boundaries.peaks[rows].select(
+            "chrom", "start", "end", "time", "dynamic", "left", "right", "posterior",
+            name=pl.col("block").cast(pl.String),
+            condition=pl.lit(self.boundaries.condition),
+        )  # fmt: skip
+
+    @cached_property
+    def _extents(self) -> Ints:
+        return self.boundaries.blocks.select("start", "end").to_numpy().T
+
+    def _peak_rows(self, blocks: Ints) -> Ints:
+        return blocks[:, None] * len(self._times) + np.arange(len(self._times))
+
+    def _calls(self, blocks: Ints) -> _Calls:
+        rows, peaks = self._peak_rows(blocks), self.boundaries.peaks
+        flat = pl.Series(rows.ravel())
+
+        def numbers(name: str) -> Floats:
+            return np.nan_to_num(peaks[name].gather(flat).to_numpy().astype(float)).reshape(
+                rows.shape
+            )
+
+        def words(name: str) -> Ints:
+            coded = peaks[name].gather(flat).cast(pl.String).cast(pl.Enum(_WORDS)).to_physical()
+            return coded.to_numpy().reshape(rows.shape)
+
+        sides = np.array([words(side) for side in _SIDES])
+        sure = [
+            np.choose((own - _STEADY).clip(0, 2), [numbers(f"{side}_{it}") for it in _WORDS[1:4]])
+            for side, own in zip(_SIDES, sides.astype(int), strict=True)
+        ]
+        ends = np.array([numbers("start"), numbers("end")])
+        return _Calls(rows, ends, words("dynamic"), numbers("posterior"), sides, np.array(sure))
+
+    def _selection(self, frame: Frame, pane: Pane, height: float) -> list[Mark]:
+        peak, page = frame.emphasis.peak, frame.page
+        if peak is None or peak[:2] != self.boundaries.key:
+            return []
+        count = len(self._times)
+        block = self.boundaries.peaks.slice(peak[2] - peak[2] % count, count)
+        called = block.filter(pl.col("end") > pl.col("start"))
+        if called.is_empty() or called["chrom"][0] != pane.locus.chrom:
+            return []
+        slack, accent = 0.4 * page.font_size * pane.step, page.theme.accent
+        left, right = (
+            called["start"].to_numpy().min() - slack,
+            called["end"].to_numpy().max() + slack,
+        )
+        edges = left, right, 2 * page.hairline, height - 2 * page.hairline
+        return [Rects(*edges, faded(accent, 0.05), faded(accent, 0.55), page.hairline)]
+
+    def _ticks(self, page: Page, rows: Sequence[Row], calls: _Calls, bar: Color) -> list[Mark]:
+        if not calls.rows.size:
+            return []
+        times, middles = self._columns(rows)
+        dynamic = calls.dynamic[:, times]
+        block, row = np.nonzero((dynamic != _ABSENT) & (dynamic != _DISAPPEARS))
+        time, half = times[row], 0.33 * rows[0].height
+        sure = np.where(calls.posterior[block, time] < 0.8, 0.55, 1.0)
+        colors = _inks(page.theme, mix(bar, page.theme.background, 0.35), dynamic[block, row], sure)
+        edges = *calls.ends[:, block, time], middles[row] - half, middles[row] + half
+        return [Rects(*edges, colors, min_width=page.hairline, ids=calls.rows[block, time])]
+
+    def _bars(self, page: Page, rows: Sequence[Row], calls: _Calls, bar: Color) -> list[Mark]:
+        theme, half = page.theme, _half_bar(page, rows)
+        times, middles = self._columns(rows)
+        parents = np.array(self.boundaries.lineage.parents)[times]
+        repeats = np.array([again for _, again in self._descent])
+        dynamic = calls.dynamic[:, times]
+
+        block, row = np.nonzero((dynamic != _ABSENT) & (dynamic != _DISAPPEARS))
+        time, y = times[row], middles[row]
+        is_new = (dynamic[block, row] == _APPEARS) & ~repeats[row]
+        sure = np.where(is_new, _opacity(calls.posterior[block, time]), 1 - 0.5 * repeats[row])
+        colors = _inks(theme, bar, np.where(is_new, _APPEARS, _STEADY), sure)
+        edges = *calls.ends[:, block, time], y - half, y + half
+        marks: list[Mark] = [
+            Rects(*edges, colors, min_width=page.hairline, ids=calls.rows[block, time])
+        ]
+
+        side, block, row = np.nonzero((calls.sides[:, :, times] == _EXPANDS) & ~repeats)
+        time, y = times[row], middles[row]
+        own = calls.ends[:, block, time]
+        gained = own[side, np.arange(len(side))], calls.ends[side, block, parents[row]].clip(*own)
+        sure = _opacity(calls.side_posteriors[side, block, time])
+        marks.append(Rects(*gained, y - half, y + half, theme.background))
+        marks.append(Rects(*gained, y - half, y + half, rgba(theme.expand, sure)))
+
+        block, row = np.nonzero((dynamic == _DISAPPEARS) & ~repeats)
+        time, y = times[row], middles[row]
+        (left, right), ink = calls.ends[:, block, parents[row]], theme.dynamics["disappears"]
+        sure = _opacity(calls.posterior[block, time])
+        marks.append(
+            Rects(
+                left, right, y - half, y + half, rgba(ink, 0.2 * sure), ids=calls.rows[block, time]
+            )
+        )
+        x = np.column_stack([left, right, right, left, left])
+        outline = y[:, None] + half * np.array([-1, -1, 1, 1, -1])
+        return [*marks, Lines(x, outline, rgba(ink, sure), page.hairline, dashed=True)]
+
+    def _ribbons(self, page: Page, rows: Sequence[Row], calls: _Calls, bar: Color) -> list[Mark]:
+        times, middles = self._columns(rows)
+        is_step = np.array([time > 0 and not again for time, again in self._descent])
+        sides = calls.sides[0][:, times]
+        block, row = np.nonzero((sides >= _STEADY) & (sides <= _CONTRACTS) & is_step)
+        if not len(block):
+            return []
+        time, half = times[row], _half_bar(page, rows)
+        before, after = calls.ends[:, block, times[row - 1]], calls.ends[:, block, time]
+        top, bottom = middles[row - 1] + half, middles[row] - half
+        y = top[:, None] + (bottom - top)[:, None] * _DOWN
+        outer = before[..., None] + (after - before)[..., None] * _EASED
+        # The part that both time points share lies between two upright lines.
+        shared = np.maximum(before[0], after[0]), np.minimum(before[1], after[1])
+        inner = np.array([it[:, None].clip(outer[0], outer[1]) for it in shared])
+        around, ids = np.hstack([y, y[:, ::-1]]), calls.rows[block, time]
+        core = np.hstack([inner[0], inner[1][:, ::-1]])
+        marks: list[Mark] = [Polygons(core, around, faded(bar, 0.16), ids=ids)]
+        for side in range(2):
+            dynamic = calls.sides[side, block, time]
+            sure, moves = _opacity(calls.side_posteriors[side, block, time]), dynamic != _STEADY
+            wedge = np.hstack([outer[side], inner[side][:, ::-1]])[moves]
+            fill = _inks(page.theme, bar, dynamic[moves], 0.6 * sure[moves])
+            marks.append(Polygons(wedge, around[moves], fill, ids=ids[moves]))
+            marks.append(
+                Lines(outer[side], y, _inks(page.theme, bar, dynamic, sure), page.hairline)
+            )
+        return marks
+
+    def _columns(self, rows: Sequence[Row]) -> tuple[Ints, Floats]:
+        """Each row's time point and middle."""
+        return np.array([time for time, _ in self._descent]), np.array([it.middle for it in rows])
+
+
+def _half_bar(page: Page, rows: Sequence[Row]) -> float:
+    return min(0.17 * rows[0].height, 0.36 * page.font_size)
+
+
+def _opacity(posterior: Floats) -> Floats:
+    """In tenths, which the eye just tells apart. The likeliest of three has at least a third."""
+    return np.round(0.2 + 0.8 * (1.5 * posterior - 0.5).clip(0, 1), 1)
+
+
+def _inks(theme: Theme, still: Color, dynamics: Ints, opacity: Floats) -> Rgba:
+    palette = rgba([still, still, *(theme.dynamics[word] for word in _WORDS[2:])])
+    return rgba(palette[dynamics], opacity)

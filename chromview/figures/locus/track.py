@@ -1,0 +1,143 @@
+"""What all tracks have in common: their size, their rows and their labels."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import polars as pl
+
+from chromview.figures.colors import Color
+from chromview.figures.description import Mark, Texts
+from chromview.figures.legends import Legend
+from chromview.figures.locus.frame import Drawing, Frame, Row
+from chromview.figures.locus.layout import Style
+from chromview.figures.picking import Hit
+from chromview.figures.text import elide, wrap
+from chromview.figures.theme import Theme
+from chromview_core.genome import Locus
+
+PADDING = 0.35  # These three are in font sizes.
+INDENT = 0.6
+SMALL = 0.85
+
+
+class Track(ABC):
+    """One track of a study. It is shared between threads, and changes only to cache."""
+
+    modes: ClassVar[Mapping[str, str]] = {}  # Each way to draw it, with the words for a menu.
+    stretches: ClassVar[bool] = True  # Whether it takes a share of spare height.
+    is_annotation: ClassVar[bool] = False  # The window keeps these in view at the bottom.
+    takes_color: ClassVar[bool] = True
+
+    def __init__(self, key: str, title: str, usual_mode: str = "") -> None:
+        self.key, self.title, self.usual_mode = key, title, usual_mode
+
+    def mode(self, style: Style) -> str:
+        return style.mode if style.mode in self.modes else self.usual_mode
+
+    def name(self, style: Style) -> str:
+        """What tells it from the other tracks, in menus, tables and the groups of an SVG."""
+        return style.title or self.title
+
+    def all_rows(self) -> Sequence[str]:
+        """The rows that can be hidden one by one."""
+        return ()
+
+    def labels(self, style: Style) -> Sequence[str]:
+        """Those of the rows that are drawn."""
+        return ()
+
+    @abstractmethod
+    def height(self, style: Style) -> float:
+        """In font sizes, wherever the view is."""
+
+    def height_at(self, frame: Frame, style: Style) -> float:
+        """In font sizes, for a figure that is free to fit what is in view."""
+        return self.height(style)
+
+    def reads_inputs(self, frame: Frame, style: Style) -> bool:
+        """Whether `frame.fine` would make it slower and better."""
+        return False
+
+    @abstractmethod
+    def draw(self, frame: Frame, style: Style, height: float) -> Drawing: ...
+
+    def legend(self, style: Style, theme: Theme) -> Legend:
+        return ()
+
+    @abstractmethod
+    def describe(self, hit: Hit, style: Style) -> str:
+        """A read-out, in plain lines, of a place in one of this track's panels."""
+
+    @abstractmethod
+    def table(self, frame: Frame, locus: Locus, style: Style) -> pl.DataFrame:
+        """What is drawn at one of the frame's loci: `chrom, start, end` and more."""
+
+    def excuse(self, frame: Frame, style: Style, height: float, reason: str) -> Drawing:
+        page, left = frame.page, frame.panes[0].left
+        size, room = SMALL * page.font_size, frame.panes[-1].right - left
+        texts = wrap(reason, room, size)[: max(1, int(height / (1.3 * size)))]
+        places = [height / 2 + 1.3 * size * (i + 0.5 - len(texts) / 2) for i in range(len(texts))]
+        marks = [Texts(left, places, texts, page.theme.muted, size)]
+        return Drawing(
+            [frame.still(self.name(style), height, [*marks, *self.captions(frame, style, height)])]
+        )
+
+    def captions(
+        self,
+        frame: Frame,
+        style: Style,
+        height: float,
+        rows: Sequence[Row] = (),
+        notes: Sequence[str] = (),
+        color: Color | None = None,
+    ) -> list[Mark]:
+        """The gutter's text: the title, as many lines of `notes` as fit, and the rows' labels."""
+        size, theme, gutter = frame.page.font_size, frame.page.theme, frame.gutter
+        labelled = [row for row in rows if row.label]
+        room = (gutter.titles if labelled else gutter.width - 0.5 * size) - INDENT * size
+        top, pitch, small = min(height / 2, (PADDING + 0.6) * size), 1.15 * size, SMALL * size
+        fitting = max(1, int((height - top + 0.6 * size) / pitch))
+        title = wrap(style.title or self.title, room, size, bold=True)
+        if len(title) > min(2, fitting):
+            title = [elide(style.title or self.title, room, size, bold=True)]
+        lines = [line for note in notes for line in wrap(note, room, small)]
+        lines = lines[: fitting - len(title)]
+        places = [top + pitch * index for index in range(len(title) + len(lines))]
+        return [
+            Texts(INDENT * size, places[: len(title)], title, color or theme.text, size, bold=True),
+            Texts(INDENT * size, places[len(title) :], lines, theme.muted, small),
+            *_row_labels(frame, labelled),
+        ]
+
+
+def even_rows(labels: Sequence[str], times: Sequence[str], height: float, size: float) -> list[Row]:
+    padding = min(PADDING * size, height / 8)
+    pitch = (height - 2 * padding) / max(1, len(labels))
+    return [
+        Row(label, padding + place * pitch, padding + (place + 1) * pitch, time)
+        for place, (label, time) in enumerate(zip(labels, times, strict=True))
+    ]
+
+
+def _row_labels(frame: Frame, rows: Sequence[Row]) -> list[Mark]:
+    """Smaller where rows are thin, and then only every so many."""
+    if not rows:
+        return []
+    font, theme, pitch = frame.page.font_size, frame.page.theme, min(row.height for row in rows)
+    size = font * (0.92 if pitch >= font else 0.75)
+    rows = rows[:: math.ceil(0.95 * size / pitch)]
+    texts = [elide(row.label, frame.gutter.labels - 0.8 * font, size) for row in rows]
+    right = frame.gutter.width - 0.6 * font
+    return [Texts(right, [row.middle for row in rows], texts, theme.text, size, "right")]
+
+
+def locus_of(row: Mapping[str, object], suffix: str = "") -> Locus:
+    chrom, start, end = (row[name + suffix] for name in ("chrom", "start", "end"))
+    assert isinstance(start, int) and isinstance(end, int)
+    return Locus(str(chrom), start, end)
+
+
+def lines(*parts: str | None) -> str:
+    return "\n".join(part for part in parts if part)
