@@ -34,7 +34,7 @@ from chromview_core.errors import InputError
 Split = Literal["", "set", "condition"]  # The column of `members` whose values stand side by side.
 
 _CAPTION_ROOM = 126  # The top of the y axis where sides are captioned.
-_TIME_WIDTH, _NARROWEST = 1.25, 10.0  # In font sizes.
+_TIME_WIDTH, _NARROWEST = 1.05, 10.0  # In font sizes.
 
 
 def trajectories_figure(

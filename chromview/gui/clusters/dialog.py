@@ -25,6 +25,7 @@ from chromview.gui.jobs import Job
 from chromview.gui.prompts import ask_file
 from chromview.gui.session import Session
 from chromview.gui.style import label, literal, plain, primary, tool_button
+from chromview.gui.warmup import WARM_UP
 from chromview.project import Project
 from chromview.results.wording import counted
 from chromview.workflows.timeless import timeless
@@ -267,6 +268,7 @@ class TimelessDialog(QDialog):
         folder, arguments = self._project.folder, self._arguments()
 
         def work(runtime: Runtime) -> Project:
+            WARM_UP.wait(runtime)
             return timeless(folder, runtime=runtime, **arguments)
 
         self._session.jobs.start("Clustering trajectories", work, self._session.load)

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 from qtpy.QtCore import QPoint, QSize, Qt
-from qtpy.QtGui import QAction
+from qtpy.QtGui import QAction, QResizeEvent
 from qtpy.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -31,10 +31,12 @@ from chromview.gui.export import Exportable
 from chromview.gui.prompts import present
 from chromview.gui.session import ClusterRef, LoopRef, RegionRef, Session
 from chromview.gui.style import EmptyState, label, plain, tool_button
-from chromview.results.clusters import Clustering, Clusters
+from chromview.results.clusters import SIDES, Clustering, Clusters
 
 _SPLIT_TITLES = {"": "Trajectories", "set": "Init, multi", "condition": "Conditions"}
 _FUNNEL, _LINEAGE = "funnel", "lineage"
+_TOOLTIP = Qt.ItemDataRole.ToolTipRole
+_HEIGHT_FOR_CURVE = 440  # In a lower dock, the curve starts folded away.
 _STATE = "clusters-panel"
 
 
@@ -45,6 +47,7 @@ class ClustersPanel(QWidget):
         self._clusters: Clusters | None = None
         self._number: int | None = None
         self._members = pl.DataFrame()
+        self._wants_curve: bool | None = None  # Until the user says, the height decides.
         self._create_actions()
         self._pages = QStackedLayout(self)
         hint = "Press Clusters… to group regions by how their marks change over time."
@@ -75,6 +78,9 @@ class ClustersPanel(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(380, 620)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fold_curve()
 
     @property
     def clustering(self) -> Clustering | None:
@@ -135,8 +141,8 @@ class ClustersPanel(QWidget):
         row = QHBoxLayout()
         row.setContentsMargins(6, 4, 6, 4)
         row.setSpacing(4)
-        row.addWidget(self.which, 5)
-        row.addWidget(self.view, 4)
+        row.addWidget(self.which, 1)
+        row.addWidget(self.view, 1)
         row.addWidget(self.k)
         return row
 
@@ -145,6 +151,7 @@ class ClustersPanel(QWidget):
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         row = QHBoxLayout()
         row.setContentsMargins(8, 1, 4, 1)
+        row.setSpacing(0)
         row.addWidget(self.status, 1)
         self.buttons: dict[QAction, QToolButton] = {}
         icons = {"previous": self.previous, "next": self.next, "edit": self.rename}
@@ -157,6 +164,10 @@ class ClustersPanel(QWidget):
         export.setMenu(self.export_menu)
         export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         row.addWidget(export)
+        self.fold = tool_button("chart", "Show or hide the AIC/BIC curve")
+        self.fold.setCheckable(True)
+        self.fold.clicked.connect(self._fold_clicked)
+        row.addWidget(self.fold)
         return row
 
     def _study_changed(self) -> None:
@@ -166,7 +177,10 @@ class ClustersPanel(QWidget):
         self.export_menu.menuAction().setEnabled(clusters is not None)
         self.which.clear()
         for name in clusters.clusterings if clusters else ():
-            self.which.addItem(name.capitalize(), name)
+            sides = SIDES[name]
+            short = f"{sides[0][0]}–{sides[-1][0]}".upper() + " pairs"
+            self.which.addItem(short if len(sides) == 2 else name.capitalize(), name)
+            self.which.setItemData(self.which.count() - 1, name.capitalize(), _TOOLTIP)
         self.which.setCurrentIndex(max(0, self.which.findData(self._session.recall(_STATE))))
         self._show_clustering()
 
@@ -191,7 +205,7 @@ class ClustersPanel(QWidget):
             self.view.addItem("Lineage", _LINEAGE)
             wanted = "condition" if view is None else view
             self.view.setCurrentIndex(max(0, self.view.findData(wanted)))
-            self.curve.setVisible(len(clustering.ks) > 1)
+            self._fold_curve()
             self.k.blockSignals(True)
             self.k.setRange(clustering.ks[0], clustering.ks[-1])
             self.k.setValue(clustering.k)
@@ -229,7 +243,7 @@ class ClustersPanel(QWidget):
         self._draw_plots()
 
     def _show_status(self) -> None:
-        text, clustering = "Click a cluster to select it", self.clustering
+        text, clustering = "Click a cluster", self.clustering
         if clustering and self._number:
             count, place = len(self._members), self._place()
             where = f"{count:,} members" if place is None else f"{place + 1:,} of {count:,}"
@@ -291,6 +305,17 @@ class ClustersPanel(QWidget):
         dropped = table.filter(pl.col("dropped") == step["step"], pl.col("chrom").is_not_null())
         if len(dropped):
             self._session.loci_requested.emit(f"Dropped {step['unit']}: {step['step']}", dropped)
+
+    def _fold_clicked(self, is_checked: bool) -> None:
+        self._wants_curve = is_checked
+        self._fold_curve()
+
+    def _fold_curve(self) -> None:
+        has_curve = self.clustering is not None and len(self.clustering.ks) > 1
+        has_room = self.height() >= _HEIGHT_FOR_CURVE
+        self.fold.setVisible(has_curve)
+        self.fold.setChecked(has_room if self._wants_curve is None else self._wants_curve)
+        self.curve.setVisible(has_curve and self.fold.isChecked())
 
     def _curve_clicked(self, hit: Hit) -> None:
         if hit.id is not None:

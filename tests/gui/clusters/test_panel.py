@@ -137,3 +137,10 @@ def test_every_panel_exports_with_its_numbers(panel, tmp_path):
         save_figure(figure, tmp_path / "panel.svg")
         assert "<text" in (tmp_path / "panel.svg").read_text()
         assert len(exportable.numbers(figure))
+
+
+def test_in_a_low_dock_the_curve_starts_folded_and_unfolds_on_a_click(clustered, shown):
+    panel = shown(ClustersPanel(clustered), 330, 380)
+    assert not panel.curve.isVisible()
+    click(panel.fold)
+    assert panel.curve.isVisible()
