@@ -12,8 +12,8 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QFontDatabase, QGuiApplication
 from qtpy.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
-from chromview import __version__
 from chromview.gui.style import label
+from chromview.version import __version__
 from chromview_core.errors import explain
 
 _MOST_MESSAGES = 5

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from qtpy.QtGui import QAction, QKeySequence
 from qtpy.QtWidgets import QMenu, QMessageBox
 
-from chromview import __version__
 from chromview.gui.export import export_actions
 from chromview.gui.napari import napari_actions
 from chromview.gui.prompts import present, settings
 from chromview.gui.style import ThemeName, icon, literal
 from chromview.gui.workspace import recent_projects
+from chromview.version import __version__
 
 if TYPE_CHECKING:
     from chromview.gui.window import MainWindow

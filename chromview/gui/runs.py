@@ -42,7 +42,7 @@ class _Comparison(FrameModel):
 
     def cell(self, row: dict[str, Any], column: str) -> Roles:
         roles = super().cell(row, column)
-        if len(set(list(row.values())[1:])) > 1:
+        if len(set(list(row.values())[1:]) - {""}) > 1:
             roles[BACKGROUND] = QColor(COLOURS[self._session.theme].notice)
         return roles
 

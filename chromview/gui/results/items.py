@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from chromview.gui.clusters.members import pair_reference
 from chromview.gui.results.model import row_locus
 from chromview.gui.session import LoopRef, PeakRef, RegionRef
 from chromview.results.boundaries import Boundaries
@@ -43,7 +44,10 @@ def item_of(study: Study, listing: Listing, wanted: Filter, row: dict[str, Any])
         return peak_of(boundaries, listing.steps["block"][row[ROW]], time)
     first, second = row_locus(row), row_locus(row, "2")
     if first and second:
-        return LoopRef(first, second, row["name"])
+        clusters = study.clusters
+        if clusters and len(clusters.pairs) and len(own := clusters.pairs.filter(name=row["name"])):
+            return pair_reference(clusters, own.row(0, named=True))
+        return LoopRef(first, second)
     if listing.source.kind in ("members", "regions"):
         return RegionRef(row["name"])
     return _namesake(study, row["name"], first)

@@ -43,12 +43,17 @@ class ResultsModel(FrameModel):
         self._session = session
         session.theme_changed.connect(self.repaint)
 
-    def shown_columns(self, rows: pl.DataFrame) -> list[str]:
+    def shown_columns(self, rows: pl.DataFrame, table: pl.DataFrame) -> list[str]:
+        """`rows` are some of `table`, which decides, so that columns stay put under a filter."""
         shown = [name for name in rows.columns if name not in _IN_ANOTHER_CELL]
-        if len(rows) and rows["chrom"].null_count() == len(rows):  # From a table of names.
+        if table.is_empty():
+            return shown
+        if table["chrom"].null_count() == len(table):  # From a table of names.
             shown.remove("chrom")
-        are_peaks = any(name.startswith(DYNAMIC_PREFIX) for name in shown)
-        return sorted(shown, key=lambda name: are_peaks and name == "name")  # It says least.
+        # A name that only repeats the position goes last.
+        name, chrom = table["name"][0] or "", table["chrom"][0]
+        ranks = {"chrom": -2, "chrom2": -1, "name": int(bool(chrom) and name.startswith(chrom))}
+        return sorted(shown, key=lambda column: ranks.get(column, 0))
 
     def heading(self, column: str) -> Roles:
         roles = super().heading(column)

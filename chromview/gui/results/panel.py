@@ -271,7 +271,8 @@ class ResultsPanel(QWidget):
             self._session.remember("table", state)
 
     def _show_rows(self, rows: pl.DataFrame, is_new: bool = True) -> None:
-        columns = self.model.shown_columns(rows)
+        columns = self.model.shown_columns(rows, self._listing.table if self._listing else rows)
+        was_empty = self.model.frame.is_empty()
         self._is_following = True
         self.model.set_frame(rows, columns)
         sorted_by = columns.index(self._order.column) if self._order.column in columns else -1
@@ -279,7 +280,7 @@ class ResultsPanel(QWidget):
             sorted_by, Qt.SortOrder(self._order.descending)
         )
         self._is_following = False
-        if is_new:
+        if is_new or was_empty:
             self.view.fit_columns()
         self.view.scrollToTop()
         self._mark_selected(scroll=is_new)

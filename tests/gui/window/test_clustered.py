@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from chromview.gui.clusters import TimelessDialog
-from chromview.gui.session import ClusterRef, LoopRef, RegionRef
+from chromview.gui.clusters.story import tell
+from chromview.gui.session import ClusterRef, RegionRef
 from chromview.results import listings
 from chromview.results.compare import compare_runs
 from chromview.results.filters import Filter, Order, select_rows
@@ -41,9 +42,11 @@ def test_the_selected_cluster_filters_the_table_under_its_own_number(opened, set
     assert results.model.frame["name"].equals(pairs.members.filter(cluster=2)["name"])
     click_cell(results.view, 0, 0)
     item = session.selection.item
-    assert isinstance(item, LoopRef)
-    assert session.locus.start <= min(item.first.start, item.second.start)
-    assert session.locus.end >= max(item.first.end, item.second.end)
+    pair = pairs.members.filter(cluster=2).row(0, named=True)
+    assert item.pair == pair["name"]
+    assert tell(session.study, item).cluster == ClusterRef(pairs.name, 2)
+    assert session.locus.start <= min(pair["start"], pair["start2"])
+    assert session.locus.end >= max(pair["end"], pair["end2"])
     assert opened.inspector.details.isVisible()
 
     click(results.filters.clear_button)
