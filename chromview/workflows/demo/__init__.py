@@ -1,24 +1,40 @@
 """A simulated study, analysed with both engines."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from chromview import __version__
+from chromview.figures.clusters import PANELS
+from chromview.figures.description import Figure, Page
+from chromview.figures.export import save_figure
+from chromview.figures.locus import locus_figure
+from chromview.figures.locus.catalogue import study_tracks
+from chromview.figures.locus.layout import STATE as TRACKS_STATE
+from chromview.figures.locus.layout import Layout, Style
 from chromview.project import Project
 from chromview.project.folder import PathLike, absolute
 from chromview.project.manifest import Engine
+from chromview.results.study import Study
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.demo.folders import claim_folder, fill_folder
 from chromview.workflows.timeless import timeless
 from chromview_core.errors import InputError
+from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
 from chromview_core.simulate import DEMO, Plan, simulate
 from chromview_core.simulate.layout import GENOME_NAME
 from chromview_core.simulate.study import SHEET_NAME
 
 _K_BEYOND_PLANTED = 8
+_FIRST_TRACKS = (
+    "signal/H3K4me3", "boundaries/H3K4me3/", "signal/H3K27ac", "signal/H3K27me3", "loops",
+    "regions", "genes",
+)  # fmt: skip
+_TITLE = "Simulated data"
+_DPI = 200
 
 
 def demo(
@@ -37,11 +53,43 @@ def demo(
     sheet = inputs / SHEET_NAME
     if not _is_analysed(folder, inputs, "chromtime"):
         chromtime(folder, samples=sheet, runtime=runtime)
-    if not _is_analysed(folder, inputs, "timeless"):
-        ks = 2, plan.k + _K_BEYOND_PLANTED
-        project = timeless(folder, samples=sheet, clusters=ks, runtime=runtime)
+    is_new = not _is_analysed(folder, inputs, "timeless")
+    if is_new:
+        timeless(folder, samples=sheet, clusters=(2, plan.k + _K_BEYOND_PLANTED), runtime=runtime)
+    project = Project.open(folder)
+    if is_new or project.read_state("locus") is None:
         project.write_state("locus", notes["showcase"])
-    return Project.open(folder)
+    if project.read_state(TRACKS_STATE) is None:
+        project.write_state(TRACKS_STATE, _first_layout(project).to_json())
+    return project
+
+
+def write_demo_figures(project: Project, runtime: Runtime | None = None) -> Path:
+    """Draw the locus that the project opens on, and its clusters. Returns their folder."""
+    runtime = runtime or Runtime()
+    study, locus = Study.load(project), Locus(**project.read_state("locus"))
+    builders: dict[str, Callable[[Study, Page], Figure]] = {
+        "locus": lambda study, page: locus_figure(study, locus, page, title=_TITLE),
+        **{name: PANELS[name] for name in ("trajectories", "model-selection", "funnel")},
+    }
+
+    def write(folder: Path) -> dict[str, Any]:
+        for done, (name, build) in enumerate(builders.items()):
+            runtime.report("Drawing figures", done / len(builders))
+            figure = build(study, Page())
+            for suffix in (".pdf", ".png"):
+                save_figure(figure, folder / f"{name}{suffix}", _DPI)
+        return {}
+
+    folder, _ = claim_folder(project.folder, "figures")
+    fill_folder(folder, write)
+    return folder
+
+
+def _first_layout(project: Project) -> Layout:
+    """Few enough tracks for one screen. The others are a click away."""
+    keys = [track.key for track in study_tracks(Study.load(project))]
+    return Layout(styles={key: Style(hidden=True) for key in keys if key not in _FIRST_TRACKS})
 
 
 def _require_demo_or_new(folder: Path) -> None:

@@ -33,8 +33,11 @@ def gene_table(plan: Plan, regions: pl.DataFrame, genome: Genome) -> pl.DataFram
     size = pl.col("chrom").replace_strict(dict(genome.sizes))
     ahead = tss.shift(-1).over("chrom").fill_null(size) - tss
     behind = tss - tss.shift(1).over("chrom").fill_null(0)
+    # Genes that face each other share the room between them.
+    ahead /= 2 - forward.shift(-1).over("chrom").fill_null(True).cast(int)
+    behind /= 1 + forward.shift(1).over("chrom").fill_null(False).cast(int)
     room = pl.when(forward).then(ahead).otherwise(behind)
-    length = (room * rng.uniform(0.35, 0.85, len(promoters))).clip(None, 60_000).cast(pl.Int64)
+    length = (room * rng.uniform(0.55, 0.9, len(promoters))).clip(None, 60_000).cast(pl.Int64)
     return promoters.with_columns(tss=(pl.col("start") + pl.col("end")) // 2).select(
         "chrom",
         pl.when(forward).then(tss).otherwise(tss + 1 - length).alias("start"),
@@ -51,7 +54,7 @@ def gene_table(plan: Plan, regions: pl.DataFrame, genome: Genome) -> pl.DataFram
 def gtf_lines(plan: Plan, genes: pl.DataFrame) -> Iterator[str]:
     rng = plan.random("exons")
     for chrom, start, end, strand, name, gene_id, *_ in genes.iter_rows():
-        count = int(np.clip(rng.poisson((end - start) / 3500), 1, 12)) + 1
+        count = int(np.clip(rng.poisson((end - start) / 2500), 1, 12)) + 1
         # Offsets from the start of transcription. The last exon is long and mostly untranslated.
         sizes = np.append(rng.integers(90, 260, count - 1), rng.integers(500, 900))
         introns = rng.dirichlet(np.full(count - 1, 3.0)) * (end - start - sizes.sum())
