@@ -18,6 +18,7 @@ from chromview_core.io.motifs import read_motifs
 from chromview_core.io.reads import count_reads
 from chromview_core.io.sequence import fetch_sequences
 from chromview_core.io.sheet import read_sheet
+from chromview_core.io.signal import signal_maxima
 from chromview_core.runtime import Runtime
 from chromview_core.simulate import DEMO, NULL, TINY, Plan, factors, genes, peaks, simulate
 from chromview_core.simulate.layout import PIXEL, lay_out
@@ -145,14 +146,22 @@ def test_expression_follows_the_promoter_unless_switched_off(without):
 
 @pytest.mark.parametrize("changed", [0, 0.5])
 def test_a_second_condition_differs_only_where_planted(tmp_path, changed):
-    plan = replace(LIGHT, conditions=("WT", "KO"), changed=changed, replicates=2, signal="bigwig")
+    plan = replace(LIGHT, conditions=("WT", "KO"), changed=changed, replicates=2)
     study = simulate(tmp_path, plan)
-    assert len(study.design.select("signal", assay="H3K27ac")) == 2 * 2 * len(TIMES)
+    assert len(study.design.select("reads", assay="H3K27ac")) == 2 * 2 * len(TIMES)
     wild, knockout = (study.boundaries("H3K27ac", name) for name in plan.conditions)
     differing = set(wild.filter(wild["dynamic"] != knockout["dynamic"])["region"])
     planted = study.regions.filter(pl.col("cluster") != pl.col("second_cluster"))
     assert differing == set(planted["name"])
     assert bool(differing) == bool(changed)
+
+
+def test_signal_tracks_stand_in_for_reads(tmp_path):
+    study = simulate(tmp_path, replace(LIGHT, marks=(), signal="bigwig"))
+    assert not study.design.select("reads")
+    promoters = study.regions.filter(type="promoter")
+    maxima, mean = signal_maxima(file_of(study, "signal"), study.genome, promoters)
+    assert np.median(maxima) > 10 * mean > 0
 
 
 @pytest.mark.parametrize("wrong", [{"seed": -1}, {"genes": 3}, {"conditions": ("a", "a")}])

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chromview import __version__
 from chromview.figures.clusters import PANELS
 from chromview.figures.description import Figure, Page
 from chromview.figures.export import save_figure
@@ -18,6 +17,7 @@ from chromview.project import Project
 from chromview.project.folder import PathLike, absolute
 from chromview.project.manifest import Engine
 from chromview.results.study import Study
+from chromview.version import __version__
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.demo.folders import claim_folder, fill_folder
 from chromview.workflows.timeless import timeless

@@ -54,7 +54,8 @@ def gene_table(plan: Plan, regions: pl.DataFrame, genome: Genome) -> pl.DataFram
 def gtf_lines(plan: Plan, genes: pl.DataFrame) -> Iterator[str]:
     rng = plan.random("exons")
     for chrom, start, end, strand, name, gene_id, *_ in genes.iter_rows():
-        count = int(np.clip(rng.poisson((end - start) / 2500), 1, 12)) + 1
+        most = min(12, (end - start) // 1000)  # So that they surely fit.
+        count = int(np.clip(rng.poisson((end - start) / 2500), 1, most)) + 1
         # Offsets from the start of transcription. The last exon is long and mostly untranslated.
         sizes = np.append(rng.integers(90, 260, count - 1), rng.integers(500, 900))
         introns = rng.dirichlet(np.full(count - 1, 3.0)) * (end - start - sizes.sum())
