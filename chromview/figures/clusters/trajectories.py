@@ -253,7 +253,7 @@ def _time_axis(times: Sequence[str], sides: Sequence[str]) -> Axis:
 
 
 def _middles(times: Sequence[str]) -> Floats:
-    return np.array([len(times) - 1, 3 * len(times) + 1], float) / 2
+    return np.array([(len(times) - 1) / 2, (3 * len(times) + 1) / 2])
 
 
 def _caption(

@@ -51,8 +51,8 @@ def true_peaks(plan: Plan, regions: pl.DataFrame, assay: str, condition: str) ->
     promoter, enhancer = _RESPONSES[assay]
 
     def each(field: str) -> Floats:
-        values: Floats = np.array([getattr(enhancer, field), getattr(promoter, field)], float)
-        return values[is_promoter.astype(int)[:, None]]
+        values = np.where(is_promoter, getattr(promoter, field), getattr(enhancer, field))
+        return np.asarray(values[:, None], float)
 
     clusters = regions[plan.cluster_column(condition)]
     level = plan.activity(clusters, "accessibility" if assay == "ATAC" else "trajectories", assay)
