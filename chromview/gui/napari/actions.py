@@ -47,7 +47,8 @@ class Launcher(QAction):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Hide and not event.spontaneous() and self.viewer:
-            self.viewer.close_viewer()
+            viewer, self.viewer = self.viewer, None  # Closing it sends more events here.
+            viewer.close_viewer()
         return False
 
     def _refresh(self) -> None:

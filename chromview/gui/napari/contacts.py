@@ -20,7 +20,7 @@ from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
 
 _HINT = "Move the slider to go through time. Click a contact to see its span in the locus view."
-_PITCH = 1.06  # From one condition to the next, in widths of a matrix.
+_PITCH = 1.15  # From one condition to the next, in widths of a matrix.
 _RING = 0.03
 _PAN_DELAY_MS = 300
 

@@ -190,7 +190,7 @@ def _boundaries(stack: Stack) -> Any:
 def _captions(stack: Stack, time: int) -> list[Caption]:
     height, width = _height(stack), _width(stack)
     line = height / 32
-    margin = 2.4 * line if stack.order == "dynamic" else 0.8 * line
+    margin = 3 * line if stack.order == "dynamic" else 0.8 * line
     span = f"{bases(stack.flank)} each side of the {origin(stack)}"
     top = -(2.9 + any(layer.condition for layer in stack.layers)) * line
     captions = [(top, width / 2, stack.times[time]), (height + 0.8 * line, width / 2, span)]
