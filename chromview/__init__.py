@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from chromview.workflows.chromtime import chromtime
     from chromview.workflows.demo import demo
     from chromview.workflows.figure import figure
+    from chromview.workflows.igv import export_tracks
     from chromview.workflows.report import write_report
     from chromview.workflows.timeless import timeless
     from chromview.workflows.timeless.export import export_members
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Cancelled", "InputError", "Progress", "Project", "Runtime", "Study", "__version__",
-    "analyze", "check", "chromtime", "demo", "export_members", "figure", "timeless", "write_report",
+    "analyze", "check", "chromtime", "demo", "export_members", "export_tracks", "figure",
+    "timeless", "write_report",
 ]  # fmt: skip
 
 # Imported on first use, so that `chromview --help` loads nothing heavy.
@@ -36,6 +38,7 @@ _HOMES = {
     "Runtime": "chromview_core.runtime",
     "Study": "chromview.results.study",
     "export_members": "chromview.workflows.timeless.export",
+    "export_tracks": "chromview.workflows.igv",
     "write_report": "chromview.workflows.report",
 }
 
