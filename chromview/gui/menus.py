@@ -44,6 +44,7 @@ class Menus:
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_view(bar.addMenu("&View"))
+        self._fill_locus(self._project_menu("&Locus"))
         self._fill_run(bar.addMenu("&Run"))
         self._offer(self._project_menu("&Clusters"), window.clusters.menu_actions())
         help_menu = bar.addMenu("&Help")
@@ -94,14 +95,9 @@ class Menus:
             menu.addAction("None yet").setEnabled(False)
 
     def _fill_view(self, menu: QMenu) -> None:
-        window, step = self._window, self._window.session.step_requested.emit
+        window = self._window
         panels = [dock.toggleViewAction() for dock in window.docks.values()]
-        self._needing_project += [
-            _add(menu, "Next result", partial(step, 1), "F", "next"),
-            _add(menu, "Previous result", partial(step, -1), "B", "previous"),
-            _add(menu, "Search the results", self._search, "Ctrl+F", "search"),
-            *panels,
-        ]
+        self._needing_project += panels
         self._offer(menu, napari_actions(window.session, window))
         self._offer(menu, panels)
         self._needing_project.append(_add(menu, "Reset the layout", window.reset_layout))
@@ -109,6 +105,15 @@ class Menus:
         self.dark = _add(menu, "Dark theme", self._switch_theme, "Ctrl+D")
         self.dark.setCheckable(True)
         self.dark.setChecked(window.session.theme == "dark")
+
+    def _fill_locus(self, menu: QMenu) -> None:
+        window, step = self._window, self._window.session.step_requested.emit
+        menu.addActions(window.navigation.menu_actions())
+        menu.addSeparator()
+        _add(menu, "Next result", partial(step, 1), "F", "next")
+        _add(menu, "Previous result", partial(step, -1), "B", "previous")
+        _add(menu, "Search the results", self._search, "Ctrl+F", "filter")
+        self._offer(menu, window.locus.menu_actions())
 
     def _fill_run(self, menu: QMenu) -> None:
         window = self._window

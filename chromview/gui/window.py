@@ -21,6 +21,7 @@ from chromview.gui.clusters import ClustersPanel, TimelessDialog
 from chromview.gui.drops import accept_drops
 from chromview.gui.errors import ErrorDialog
 from chromview.gui.export import Exportable
+from chromview.gui.locus import LocusView, NavigationBar
 from chromview.gui.menus import Menus
 from chromview.gui.notices import Notices
 from chromview.gui.prompts import ask_files, ask_folder, present, settings
@@ -50,6 +51,8 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(session.jobs)
         self.samples = SamplesPanel(session)
         self.clusters = ClustersPanel(session)
+        self.navigation = NavigationBar(session)
+        self.locus = LocusView(session)
         self.analyses = AnalysesTab(session)
         self.inspector = Inspector(session)
         self.results = ResultsPanel(session)
@@ -76,6 +79,8 @@ class MainWindow(QMainWindow):
         self._study_changed()
 
     def _lay_out(self) -> None:
+        self._toolbar.addWidget(self.navigation)
+        self.tabs.addTab(self.locus, "Locus")
         self.tabs.addTab(self.analyses, "Analyses")
         views = QWidget()
         column = QVBoxLayout(views)
@@ -133,7 +138,7 @@ class MainWindow(QMainWindow):
         session.jobs.failed.connect(self.errors.report)
         session.jobs.started.connect(lambda: self.docks["Samples"].setVisible(bool(session.study)))
         session.loci_requested.connect(self.docks["Results"].show)
-        self.results.row_visited.connect(lambda: self.tabs.setCurrentIndex(0))
+        self.results.row_visited.connect(lambda: self.tabs.setCurrentWidget(self.locus))
 
     def set_theme(self, theme: ThemeName) -> None:
         apply_theme(theme)
@@ -160,11 +165,10 @@ class MainWindow(QMainWindow):
 
     def exportables(self) -> list[Exportable]:
         """The view in front comes first."""
-        return [
-            *self.analyses.exportables(),
-            *self.clusters.exportables(),
-            *self.inspector.details.exportables(),
-        ]
+        tabs = [self.locus.exportables(), self.analyses.exportables()]
+        front = tabs.pop(self.tabs.currentIndex())
+        docked = [*self.clusters.exportables(), *self.inspector.details.exportables()]
+        return [*front, *tabs[0], *docked]
 
     def add_files(self) -> None:
         ask_files(self, "Choose files or a sample sheet", self.workspace.open_paths)
@@ -245,6 +249,8 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(1)
         self._toolbar.show()
         if not was_open:
+            self.tabs.setCurrentWidget(self.locus)
+            self.locus.setFocus()
             layout = settings().value("layout")
             if not (isinstance(layout, QByteArray) and self.restoreState(layout, _LAYOUT_VERSION)):
                 self.reset_layout()

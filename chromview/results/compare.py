@@ -72,11 +72,8 @@ def _boundary_facts(boundaries: Boundaries, first: Boundaries | None) -> Facts:
     if shared.any() and boundaries.lineage == first.lineage:
         ours = _dynamics(boundaries, spans["row"].to_numpy()[shared])
         theirs = _dynamics(first, others["row"].to_numpy()[nearest[shared]])
-        either = (ours != "absent") | (theirs != "absent")
-        yield (
-            "their calls with the same dynamic",
-            f"{((ours == theirs) & either).sum() / either.sum():.1%}",
-        )
+        same = (ours == theirs).filter((ours != "absent") | (theirs != "absent")).to_numpy()
+        yield "their calls with the same dynamic", f"{same.mean():.1%}"
 
 
 def _called_spans(boundaries: Boundaries) -> pl.DataFrame:
