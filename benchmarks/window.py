@@ -47,6 +47,7 @@ def run(bench: Bench) -> None:
             work = f"Longest stall during {stage}{when}"
             bench.record(work, Timing(found[stage]), under_seconds=0.1)
     bench.record("Cancel, slowest of five moments", Timing(warm["cancel"]), under_seconds=1)
+    bench.require("Runs kept after those", f"{warm['runs']:g}", warm["runs"] == 1)
     table = _measure(bench, "table", project)
     bench.require("Rows in the long table", f"{table.pop('rows'):,}", table.pop("is whole") == 1)
     bench.record("Longest stall in that table", Timing(table.pop("stall")), under_seconds=0.1)
@@ -113,7 +114,8 @@ class _Driver:
 
 def _launch(project: Path) -> dict[str, float]:
     driver = _Driver([project])
-    driver.until(lambda: driver.window.results.model.rowCount())
+    tiles = driver.window.locus.canvas.tiles
+    driver.until(lambda: driver.window.results.model.rowCount() and tiles.by_key)
     driver.settle()
     started = int(Path("/proc/self/stat").read_text().rsplit(")", 1)[1].split()[19])
     drawn = time.clock_gettime(time.CLOCK_BOOTTIME) - started / os.sysconf("SC_CLK_TCK")
@@ -148,8 +150,11 @@ def _run(sheet: Path) -> dict[str, float]:
             lambda: not workspace.busy, window.samples.jobs.cards()[-1].cancel_button.click
         )
         waits.append(time.perf_counter() - start)
+    driver.settle()
+    assert window.session.study is not None
+    runs = len(window.session.study.project.runs)
     window.shut_down()
-    return {**found, "cancel": max(waits)}
+    return {**found, "cancel": max(waits), "runs": runs}
 
 
 def _with_many_peaks(study: "Study") -> "Study":

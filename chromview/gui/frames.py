@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt
 from qtpy.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainter, QPixmap
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
@@ -126,7 +127,8 @@ class FrameView(QTableView):
         model, measure = self.frames, self.fontMetrics().horizontalAdvance
         count = model.rowCount()
         spread = range(count - 1, -1, -max(1, count // _SAMPLED_ROWS))
-        texts = (it for it in model.frame.head(20_000) if it.dtype == pl.String)
+        words = cs.string() | cs.categorical() | cs.enum()
+        texts = model.frame.head(20_000).select(words.cast(pl.String))
         longest = (text.str.len_bytes().arg_max() for text in texts)
         rows = [model.cells(number) for number in {*spread, *longest} if number is not None]
         for column, name in enumerate(model.columns):

@@ -146,6 +146,10 @@ def plain(text: str) -> str:
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
 
 
+def short_path(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
+
+
 def literal(text: str) -> str:
     """For a menu item, tab or button, where `&` would mark a shortcut."""
     return text.replace("&", "&&")

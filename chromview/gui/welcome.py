@@ -9,6 +9,7 @@ from qtpy.QtWidgets import (
     QHeaderView,
     QLabel,
     QPushButton,
+    QScrollArea,
     QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
@@ -16,13 +17,15 @@ from qtpy.QtWidgets import (
 
 from chromview.gui.jobs import Jobs
 from chromview.gui.progress import JobsPanel
-from chromview.gui.style import EmptyState, icon, label, list_view, plain, primary
+from chromview.gui.style import EmptyState, icon, label, list_view, plain, primary, short_path
 
 _WIDTH = 640
 _RECENT_SHOWN = 5
 
 
-class Welcome(QWidget):
+class Welcome(QScrollArea):
+    """It scrolls, so that it never sets the least size of the window."""
+
     recent_chosen = Signal(object)  # A Path.
 
     def __init__(self, jobs: Jobs) -> None:
@@ -54,16 +57,19 @@ class Welcome(QWidget):
         parts.addLayout(buttons)
         for widget in (self.jobs, self._recent_heading, self.recent):
             parts.addWidget(widget)
-        layout = QVBoxLayout(self)
+        page = QWidget()
+        layout = QVBoxLayout(page)
         layout.addStretch(2)
         layout.addWidget(column, alignment=Qt.AlignmentFlag.AlignHCenter)
         layout.addStretch(3)
+        self.setWidget(page)
+        self.setWidgetResizable(True)
 
     def set_recent(self, folders: list[Path]) -> None:
         shown = folders[:_RECENT_SHOWN]
         self.recent.clear()
         for folder in shown:
-            item = QTreeWidgetItem(self.recent, [f"{folder.name}   ", str(folder.parent)])
+            item = QTreeWidgetItem(self.recent, [f"{folder.name}   ", short_path(folder.parent)])
             item.setIcon(0, icon("folder"))
             item.setData(0, Qt.ItemDataRole.UserRole, str(folder))
             item.setToolTip(1, plain(str(folder)))

@@ -30,7 +30,7 @@ from chromview.gui.runs import RunsDialog
 from chromview.gui.samples.check import CheckDialog
 from chromview.gui.samples.panel import SamplesPanel
 from chromview.gui.session import Session
-from chromview.gui.style import ThemeName, apply_theme, label, tool_button
+from chromview.gui.style import ThemeName, apply_theme, label, short_path, tool_button
 from chromview.gui.warmup import WARM_UP
 from chromview.gui.welcome import Welcome
 from chromview.gui.workspace import Workspace, recent_projects
@@ -236,7 +236,7 @@ class MainWindow(QMainWindow):
             self.notices.run_notes.say("")
         self._folder = study.project.folder if study else None
         self.setWindowTitle(f"{study.project.folder.name} – chromview" if study else "chromview")
-        place = str(study.project.folder) if study else ""
+        place = short_path(study.project.folder) if study else ""
         self._place.setText(self.fontMetrics().elidedText(place, Qt.TextElideMode.ElideMiddle, 420))
         self.menus.set_project_open(study is not None)
         if study is None:

@@ -14,11 +14,13 @@ from chromview.gui.prompts import confirm, settings
 from chromview.gui.results.items import peak_of
 from chromview.gui.samples.editor import unused_folder
 from chromview.gui.samples.intake import Intake, projects_folder
-from chromview.gui.session import Session
+from chromview.gui.session import PeakRef, Session
 from chromview.gui.warmup import WARM_UP
 from chromview.project import Project, Run
 from chromview.project.folder import absolute
 from chromview.project.manifest import FILE_NAME
+from chromview.results.listings import block_spans
+from chromview.results.search_opening import opening_locus
 from chromview.results.study import Study
 from chromview.workflows.analyses.batch import source_runs
 from chromview.workflows.inputs import delete_run
@@ -180,17 +182,23 @@ class Workspace(QObject):
             self.run_wanted.emit()
 
     def _show_a_striking_peak(self, study: Study) -> None:
-        def go(found: pl.DataFrame) -> None:
-            if len(found) and self._session.study is study:
-                row = found.row(0, named=True)
-                block = row["index"] // len(study.boundaries[0].lineage.times)
-                self._session.select(item=peak_of(study.boundaries[0], block))
-                self._session.reveal(Locus(row["chrom"], row["start"], row["end"]))
+        def go(found: tuple[Locus | None, PeakRef | None]) -> None:
+            locus, peak = found
+            if locus and self._session.study is study:
+                self._session.go_to(locus)
+                self._session.select(item=peak)
 
-        peaks = study.boundaries[0].peaks.with_row_index().lazy()
-        expansion = pl.min_horizontal("left_move", "right_move").fill_null(0) * pl.col("posterior")
-        best = peaks.filter(pl.col("end") > pl.col("start")).top_k(1, by=[expansion, "signal"])
-        self._session.jobs.start("Finding a peak", lambda _: best.collect(), go, quiet=True)
+        self._session.jobs.start("Finding a peak", lambda _: _showcase(study), go, quiet=True)
+
+
+def _showcase(study: Study) -> tuple[Locus | None, PeakRef | None]:
+    locus, boundaries = opening_locus(study), study.boundaries[0]
+    if locus is None:
+        return None, None
+    middle = (locus.start + locus.end) // 2
+    spans = block_spans(boundaries).with_row_index().filter(chrom=locus.chrom)
+    there = spans.filter(pl.col("start") <= middle, pl.col("end") > middle)["index"]
+    return locus, peak_of(boundaries, there[0]) if len(there) else None
 
 
 def _is_in(run: Run, runs: Sequence[Run]) -> bool:

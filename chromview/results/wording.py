@@ -76,7 +76,8 @@ def describe_peak(rows: Sequence[Row], lineage: Lineage) -> str:
     for branch in branches:
         story = _story([rows[time] for time in branch])
         if branch[0] > 0:
-            story = f"towards {lineage.times[branch[-1]]}: {story}"
+            end = lineage.times[branch[-1]]
+            story = f"towards {end}: {story if branch[1:] else story.removesuffix(f' at {end}')}"
         sentences.append(f"{story[0].upper()}{story[1:]}.")
     return " ".join(sentences)
 
@@ -92,7 +93,7 @@ def _story(rows: Sequence[Row]) -> str:
             phrases.append(f"{change} from {first['parent']} to {last['time']}")
         elif change != "absent":
             phrases.append(f"{change} at {first['time']}")
-    if len(phrases) > 1 and rows[0]["dynamic"] == "present" and rows[1]["dynamic"] == "steady":
+    if len(phrases) > 1 and rows[0]["dynamic"] == "present" and rows[1]["dynamic"] != "disappears":
         del phrases[0]
     *earlier, latest = phrases or ["absent"]
     return f"{', '.join(earlier)}, then {latest}" if earlier else latest

@@ -37,7 +37,7 @@ def test_a_peak_is_told_in_words(calls, words):
 
 def test_each_branch_has_its_own_sentence():
     words = story("A>B>C,B>D", "absent", "appears", "steady", "disappears")
-    assert words == "Appears at B. Towards C: steady. Towards D: disappears at D."
+    assert words == "Appears at B. Towards C: steady. Towards D: disappears."
 
 
 def test_numbers_are_short():

@@ -21,7 +21,7 @@ from qtpy.QtWidgets import (
 from chromview.gui.drops import accept_drops
 from chromview.gui.prompts import ask_file, ask_files, ask_folder, ask_target, confirm
 from chromview.gui.samples.grid import SamplesGrid, SamplesModel
-from chromview.gui.style import label, primary, tool_button
+from chromview.gui.style import label, primary, short_path, tool_button
 from chromview.project import Project
 from chromview.project.disk import replacing
 from chromview.project.folder import absolute
@@ -69,7 +69,7 @@ class SamplesEditor(QDialog):
         self.genome_box.setCurrentIndex(-1)
         self.genome_box.setMinimumWidth(220)
         self._genomes: dict[int, Genome | str] = {}
-        self.folder_box = QLineEdit(str(draft.folder))
+        self.folder_box = QLineEdit(short_path(draft.folder))
         self.add_button = QPushButton("View tracks" if self._is_new else "Apply")
         self.run_button = QPushButton("Run…" if self._is_new else "Apply and run…")
         self.run_button.setToolTip("Read the files, then choose the options of a run")

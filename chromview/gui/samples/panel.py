@@ -93,7 +93,7 @@ class SamplesPanel(QWidget):
             font = group.font(0)
             font.setBold(True)
             group.setFont(0, font)
-            is_marked = samples[0].assay in assays and name != _OTHER_FILES
+            is_marked = samples[0].kind in ("reads", "signal") and samples[0].assay in assays
             theme = THEMES[self._session.theme]
             group.setIcon(
                 0, swatch(theme.assay(samples[0].assay, assays) if is_marked else theme.steady)
@@ -105,7 +105,7 @@ class SamplesPanel(QWidget):
         self.tree.setColumnHidden(2, not study.boundaries)
 
     def _item(self, study: Study, sample: Sample) -> QTreeWidgetItem:
-        report, share = study.project.library.report(sample), fraction_in_peaks(study, sample)
+        report, share = study.project.library.report(sample), _fraction_in_peaks(study, sample)
         name = sample.column or sample.file.name
         if sample.time and sample.assay:
             replicate = (
@@ -115,7 +115,7 @@ class SamplesPanel(QWidget):
         item = QTreeWidgetItem([name])
         if report and sample.kind == "reads":
             item.setText(1, short_count(report.records))
-        elif sample.kind != "reads":
+        elif sample.kind == "signal":
             item.setText(1, sample.kind)
             item.setForeground(1, self.palette().placeholderText())
         item.setText(2, "" if share is None else f"{share:.0%}")
@@ -138,11 +138,13 @@ class SamplesPanel(QWidget):
 
 
 def _group(sample: Sample) -> str:
-    is_series = sample.assay and (sample.time or sample.kind in ("reads", "signal"))
-    return f"{sample.assay} {sample.condition}".strip() if is_series else _OTHER_FILES
+    is_track = sample.kind in ("reads", "signal")
+    if not (sample.assay and (sample.time or is_track)):
+        return _OTHER_FILES
+    return " ".join(filter(None, (sample.assay, sample.condition, "" if is_track else sample.kind)))
 
 
-def fraction_in_peaks(study: Study, sample: Sample) -> float | None:
+def _fraction_in_peaks(study: Study, sample: Sample) -> float | None:
     for boundaries in study.boundaries:
         if boundaries.key == (sample.assay, sample.condition):
             return boundaries.in_peaks.get(f"{sample.time}/{sample.file.name}")

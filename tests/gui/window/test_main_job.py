@@ -1,15 +1,19 @@
 """From dropped files to a clicked peak, and the ways in which that goes wrong."""
 
 import threading
+from itertools import product
 
 import pytest
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QPoint, QPointF, Qt
 from qtpy.QtTest import QTest
 
+from chromview.gui.locus.readout import item_at
 from chromview.gui.samples.check import CheckDialog
 from chromview.gui.samples.grid import FIELDS
+from chromview.gui.session import PeakRef
 from chromview.project import Project
 from chromview.workflows import chromtime
+from chromview_core.genome import Locus
 from chromview_core.io.sheet import read_sheet
 from tests.gui.window.acting import (
     answer,
@@ -34,6 +38,16 @@ def run_on(window, folder, settle, qtbot):
     click(window.workspace.intake.editor.run_button)
     qtbot.waitUntil(window.chromtime_dialog.isVisible, timeout=300_000)
     click(window.chromtime_dialog.run_button)
+
+
+def peak_on_screen(canvas):
+    """A point on a peak's bar or ribbon, near the middle of the tracks."""
+    for x, y in product(
+        range(canvas.width() // 2, canvas.width(), 20), range(0, canvas.height(), 3)
+    ):
+        if isinstance(item_at(canvas.spot(QPointF(x, y))), PeakRef):
+            return QPoint(x, y)
+    return None
 
 
 def test_dropped_files_lead_through_run_to_a_clicked_peak(window, course, settle, qtbot, tmp_path):
@@ -64,6 +78,13 @@ def test_dropped_files_lead_through_run_to_a_clicked_peak(window, course, settle
     words = window.inspector.peak_page.toPlainText()
     assert words.startswith("Appears at D2, then steady.")
     assert "Over the TSS of Gene2" in words
+
+    window.session.go_to(Locus("chr1", centre(7) - 5000, centre(7) + 5000))
+    canvas = window.locus.canvas
+    qtbot.waitUntil(lambda: peak_on_screen(canvas) is not None)
+    QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=peak_on_screen(canvas))
+    qtbot.waitUntil(lambda: window.results.view.currentIndex().row() == 7)
+    assert "ontracts on both sides at D2" in window.inspector.peak_page.toPlainText()
 
 
 def test_a_time_point_without_enrichment_is_named(window, tmp_path, settle, qtbot):
@@ -191,6 +212,7 @@ def test_the_grid_edits_many_rows_at_once_and_saves_a_sheet(window, course, sett
     assert read_sheet(tmp_path / "saved.csv").design == editor.model.design
     QTest.keyClick(editor, Qt.Key.Key_Escape)
     answer(editor, "Discard")
+    assert window.workspace.intake.editor is None
     assert not (tmp_path / "projects").exists()
 
 

@@ -120,9 +120,12 @@ def test_the_next_window_has_the_theme_layout_and_recent_project(opened, project
     again.deleteLater()
 
 
-def test_the_window_fits_a_laptop(opened):
+def test_the_window_fits_a_laptop(opened, project):
+    opened.welcome.set_recent([project] * 9)
+    opened.notices.stale.say("Stale")
+    QTest.qWait(1)
     assert opened.minimumSizeHint().width() <= 1366
-    assert opened.minimumSizeHint().height() <= 700
+    assert opened.minimumSizeHint().height() <= 600
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only X11 can be without a display")
