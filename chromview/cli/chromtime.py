@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-c", "--control-reads", dest="controls", nargs="+", metavar="FILE", help="one, or one each"
     )
     inputs("-g", "--genome", help="an assembly such as mm10, or a file of chromosome sizes")
-    inputs("--assay", help="call only this assay of the sheet")
-    inputs("--condition", help="call only this condition of the sheet")
+    inputs("--assay", help="call only this assay of a sheet; or the assay of -a or a list")
+    inputs("--condition", help="likewise for a condition")
     inputs("--data-file", metavar="FILE", help="a run's data.npz, in place of the reads")
 
     outputs = parser.add_argument_group("output").add_argument

@@ -221,3 +221,8 @@ def test_warming_up_compiles_what_a_run_needs(study):
     compiled = len(sum_paths.signatures)
     run(SHEET)
     assert len(sum_paths.signatures) == compiled > 0
+
+
+def test_listed_files_take_the_assay_that_the_user_names(study):
+    (calls,) = run(f"{READS} --assay H3K27me3 --condition KO")
+    assert (calls.label, calls.options.mode) == ("H3K27me3 KO", "broad")

@@ -75,6 +75,11 @@ def chromtime(
         raise InputError("--output-signal-files needs the reads, which a --data-file lacks")
     model = read_model(absolute(model_file)) if model_file else None
     design, is_listed, named_genome = _given_samples(samples, reads, controls)
+    if is_listed and design is not None:
+        # The original has no assays, so only one that the user names may pick the mode.
+        mode = mode or (None if assay else "narrow")
+        rows = (replace(row, assay=assay or row.assay, condition=condition or "") for row in design)
+        design = Design(tuple(rows))
     with change_project(output, runtime) as change:
         evidence = None
         if data_file:
@@ -85,10 +90,8 @@ def chromtime(
             if design is not None:
                 change.merge_design(design)
             design = change.project.design if design is None else design
-            # The original has no assays, so a list's file names never pick the mode.
-            chosen_mode = mode or ("narrow" if is_listed else None)
             parts = plan.plan_parts(
-                design, assay=assay, condition=condition, mode=chosen_mode, options=options
+                design, assay=assay, condition=condition, mode=mode, options=options
             )
             used_genome = choose_genome(change, genome or named_genome, design)
             _load(change, design, parts, used_genome)
