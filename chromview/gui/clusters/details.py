@@ -51,7 +51,7 @@ class ClusterDetails(QWidget):
         layout.setContentsMargins(8, 4, 2, 6)
         layout.setSpacing(4)
         layout.addLayout(heading)
-        for widget in (self.place, self.plot, self.text, self._related_title, self.related):
+        for widget in (self.plot, self.text, self.place, self._related_title, self.related):
             layout.addWidget(widget)
         layout.addStretch()
         session.selection_changed.connect(self._refresh)

@@ -97,7 +97,9 @@ def _loop_story(study: Study, item: LoopRef) -> Story:
     is_ambiguous = loop["set"] == "multi"
     if is_ambiguous:
         facts.append(f"Ambiguous: it has {counted(len(names), 'candidate pair')}.")
-    facts += [*_memberships(clustering, own), _support(pair["trajectory_support"])]
+    facts += _memberships(clustering, own)
+    for condition, support in own["condition", "trajectory_support"].iter_rows():
+        facts.append(f"{condition}: {_support(support)}" if condition else _support(support))
     kind = f"{clustering.name} pair"
     return Story(
         f"{pair['gene']}: {kind}" if pair["gene"] else kind.capitalize(),
@@ -145,7 +147,7 @@ def _memberships(clustering: Clustering, members: pl.DataFrame) -> list[str]:
 
 def _support(support: float | None) -> str:
     if support is None:
-        return "A pair in the noise cluster has no trajectory support."
+        return "No trajectory support: an end has low signal, or the pair is in the noise cluster."
     if abs(support) < _CLEAR_SUPPORT:
         return f"Trajectory support {support:+.1f}: no clear sign that the ends change together."
     if support < 0:
@@ -169,6 +171,6 @@ def _offers(
         regions = [clusters.regions.row(end, named=True) for end in ends]
         names = " and ".join(region["gene"] or _place(region) for region in regions)
         support = pair["trajectory_support"]
-        verdict = "noise" if support is None else f"support {support:+.1f}"
+        verdict = "no support" if support is None else f"support {support:+.1f}"
         offers.append((f"{names}: {verdict}", pair))
     return offers

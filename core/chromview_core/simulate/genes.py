@@ -9,13 +9,14 @@ from chromview_core.genome import Genome
 from chromview_core.simulate.plan import QUIET, TIMES, Plan
 
 _ONSETS = (*"BCDFGHKLMNPRSTVZ", "Br", "Cr", "Dr", "Fl", "Gl", "Kr", "Pl", "Qu", "St", "Tr")
-_ENDINGS = (*"bdfklmnprstvx", "lm", "nd", "rk", "rn", "st")
+# As in gene symbols, and unlike in words or in most real genes.
+_ENDINGS = ("dn", "lm", "lx", "mr", "nx", "pl", "rv", "rx", "sl", "tr", "vr", "zl")
 _GENE_SET_SIZE = 40
 _RANDOM_GENE_SETS = 12
 
 
 def gene_names(plan: Plan) -> list[str]:
-    """Distinct names like `Stav3`."""
+    """Distinct names like `Stalx3`."""
     stems = [onset + vowel + end for onset in _ONSETS for vowel in "aeiou" for end in _ENDINGS]
     numbers = max(9, 2 * plan.genes // len(stems))
     picks = plan.random("names").choice(len(stems) * numbers, plan.genes, replace=False)
