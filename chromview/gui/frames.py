@@ -125,6 +125,8 @@ class FrameView(QTableView):
     def fit_columns(self) -> None:
         """To a spread of rows: Qt's own fitting asks Python about a thousand of them."""
         model, measure = self.frames, self.fontMetrics().horizontalAdvance
+        if not model.columns:
+            return
         count = model.rowCount()
         spread = range(count - 1, -1, -max(1, count // _SAMPLED_ROWS))
         words = cs.string() | cs.categorical() | cs.enum()

@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QStackedWidget, QTextBrowser
 
 from chromview.figures.theme import THEMES, Theme
 from chromview.gui.clusters import ClusterDetails
+from chromview.gui.jobs import Job
 from chromview.gui.results.items import calls_of
 from chromview.gui.session import PeakRef, Session
 from chromview.gui.style import COLOURS, EmptyState
@@ -25,6 +26,7 @@ class Inspector(QStackedWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._job: Job | None = None
         hint = "Click a peak, region or loop, or a row of the results table."
         self._empty = EmptyState("cursor", "Nothing selected", hint)
         self.peak_page = QTextBrowser(openLinks=False)
@@ -39,16 +41,25 @@ class Inspector(QStackedWidget):
     def _show(self) -> None:
         study, selection = self._session.study, self._session.selection
         item = selection.item
+        if self._job:
+            self._job.abandon()
         if study and isinstance(item, PeakRef) and (boundaries := calls_of(study, item)):
             block = item.row // len(boundaries.lineage.times)
             page = _PeakPage(THEMES[self._session.theme], selection.time)
-            scrolled = self.peak_page.verticalScrollBar().value()
-            self.peak_page.setHtml(page.html(study, boundaries, block))
-            self.peak_page.verticalScrollBar().setValue(scrolled)
-            self.setCurrentWidget(self.peak_page)
+            # Finding the nearest gene would queue behind whatever else polars is doing.
+            self._job = self._session.jobs.start(
+                "Describing the peak", lambda _: page.html(study, boundaries, block),
+                self._show_peak, quiet=True,
+            )  # fmt: skip
         else:
             is_other = item is not None and not isinstance(item, PeakRef)
             self.setCurrentWidget(self.details if is_other else self._empty)
+
+    def _show_peak(self, html: str) -> None:
+        scrolled = self.peak_page.verticalScrollBar().value()
+        self.peak_page.setHtml(html)
+        self.peak_page.verticalScrollBar().setValue(scrolled)
+        self.setCurrentWidget(self.peak_page)
 
 
 class _PeakPage:

@@ -33,7 +33,7 @@ def peak_of(boundaries: Boundaries, block: int, time: int | None = None) -> Peak
     count = len(boundaries.lineage.times)
     if time is None:
         changes = boundaries.peaks["width_change"].slice(block * count, count)
-        time = changes.abs().fill_null(0).arg_max() or 0
+        time = max(range(count), key=lambda index: abs(changes[index] or 0))
     return PeakRef(*boundaries.key, block * count + time)
 
 

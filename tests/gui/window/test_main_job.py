@@ -75,6 +75,7 @@ def test_dropped_files_lead_through_run_to_a_clicked_peak(window, course, settle
 
     click_cell(window.results.view, 2, 0)
     assert window.session.locus.start < centre(2) < window.session.locus.end < centre(3)
+    settle()
     words = window.inspector.peak_page.toPlainText()
     assert words.startswith("Appears at D2, then steady.")
     assert "Over the TSS of Gene2" in words
@@ -84,7 +85,8 @@ def test_dropped_files_lead_through_run_to_a_clicked_peak(window, course, settle
     qtbot.waitUntil(lambda: peak_on_screen(canvas) is not None)
     QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=peak_on_screen(canvas))
     qtbot.waitUntil(lambda: window.results.view.currentIndex().row() == 7)
-    assert "ontracts on both sides at D2" in window.inspector.peak_page.toPlainText()
+    settle()
+    assert "Contracts on both sides at D2" in window.inspector.peak_page.toPlainText()
 
 
 def test_a_time_point_without_enrichment_is_named(window, tmp_path, settle, qtbot):

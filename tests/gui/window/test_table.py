@@ -42,6 +42,7 @@ def test_a_few_clicks_make_a_set_that_is_browsed_and_exported(opened, settle, tm
     assert load_set(project, name)["gene"].to_list() == [f"Gene{peak}" for peak in expected]
     assert results.source_box.currentText() == f"Set: {name}"
     click_cell(results.view, 1, 0)
+    settle()
     assert "expands on both sides at D10" in opened.inspector.peak_page.toPlainText()
 
     for action, file in zip(results.menu_actions(), ("set.tsv", "set.bed"), strict=True):
