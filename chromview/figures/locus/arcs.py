@@ -12,6 +12,7 @@ from chromview.figures.legends import Key, Legend
 from chromview.figures.locus.frame import Drawing, Frame, Pane
 from chromview.figures.locus.layout import Style
 from chromview.figures.locus.regions import cluster_colors, cluster_label
+from chromview.figures.locus.spans import Spans
 from chromview.figures.locus.track import PADDING, Track, lines, locus_of
 from chromview.figures.picking import Hit
 from chromview.figures.theme import Theme
@@ -30,7 +31,7 @@ class _Arcs:
     """A table of loops with the arrays that every view of it needs."""
 
     def __init__(self, table: pl.DataFrame) -> None:
-        self.table = table
+        self.table, self.first_anchors = table, Spans(table)
         self.ends = table.select("start", "end", "start2", "end2").to_numpy().T.reshape(2, 2, -1)
         self.scores = table["score"].cast(pl.Float64).fill_null(np.inf).to_numpy()
         self._on: dict[str, Bools] = {}
@@ -116,9 +117,12 @@ class ArcTrack(Track):
         if style.min_score is not None:
             notes.append(f"score ≥ {style.min_score:g}")
         if self.mode(style) == "cluster":
-            notes.append(f"by cluster {self._condition(style)}")
+            notes.append(f"by cluster {self.condition(style)}")
         captions = frame.still(name, height, self.captions(frame, style, height, notes=notes))
         return Drawing([*panels, captions], legend=self._cluster_keys(frame, style, shown))
+
+    def features(self, style: Style) -> Sequence[Spans]:
+        return [self._arcs(style).first_anchors]
 
     def describe(self, hit: Hit, style: Style) -> str:
         if hit.id is None:
@@ -137,7 +141,7 @@ class ArcTrack(Track):
             f"{first} to {second}{apart}",
             cluster and f"{cluster.capitalize()[0]}{cluster[1:]}, posterior {arc['posterior']:.2f}",
             "Ambiguous: an anchor holds several regions" * arc["ambiguous"],
-            arc["score"] is not None and f"Score {cell_text(arc['score'])}" or "",
+            (arc["score"] is not None and f"Score {cell_text(arc['score'])}") or "",
             cell_text(arc["times"]) and f"Seen at {cell_text(arc['times'])}",
         )
 
@@ -149,11 +153,11 @@ class ArcTrack(Track):
             time=pl.col("times").list.join(","),
         )  # fmt: skip
 
-    def _condition(self, style: Style) -> str:
+    def condition(self, style: Style) -> str:
         return style.condition if style.condition in self.conditions else self.conditions[0]
 
     def _arcs(self, style: Style) -> _Arcs:
-        key = self._condition(style) if self.mode(style) == "cluster" else None
+        key = self.condition(style) if self.mode(style) == "cluster" else None
         if key not in self._tables:
             clusters = self._study.clusters
             if clusters is None or key is None:

@@ -73,7 +73,8 @@ class ContactTrack(Track):
                 panels.append(pane.panel(name, row.bottom - tall, tall, [image], (0, depth)))
         notes = [f"{bases(stacks[0].bin_size)} bins", f"to {bases(round(depth))}"]
         captions = frame.still(name, height, self.captions(frame, style, height, rows, notes))
-        return Drawing([*panels, captions], rows, [ColorBar(f"{name}, {UNIT}", colors, 0, high)])
+        legend = [ColorBar(f"{name}, {UNIT}", colors, 0, high)]
+        return Drawing([*panels, captions], rows, legend, high)
 
     def describe(self, hit: Hit, style: Style) -> str:
         stack, cell = hit.panel.marks[0].tag
@@ -82,8 +83,9 @@ class ContactTrack(Track):
         if not 0 <= first <= second < len(matrix):
             return ""
         starts = (region.start + index * size for index in (first, second))
+        value = cell_text(float(matrix[first, second]))
         return lines(
-            f"{self.name(style)} {' '.join(cell).strip()}: {cell_text(float(matrix[first, second]))} {UNIT}",
+            f"{self.name(style)} {' '.join(cell).strip()}: {value} {UNIT}",
             " with ".join(str(Locus(region.chrom, start, start + size)) for start in starts),
         )
 

@@ -129,3 +129,4 @@ class Drawing:
     panels: Sequence[Panel]
     rows: Sequence[Row] = ()
     legend: Legend = ()  # For what happens to be in view; the rest is in `Track.legend`.
+    limit: float | None = None  # The top of its scale, if it has one.

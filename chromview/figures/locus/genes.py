@@ -1,5 +1,6 @@
 """Genes with their exons and strand, in rows, with names that stay in view and never touch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -72,6 +73,9 @@ class GeneTrack(Track):
         notes = notes or [f"{counted(unnamed, 'name')} hidden"] * bool(unnamed)
         captions = self.captions(frame, style, height, notes=notes)
         return Drawing([*panels, frame.still(name, height, captions)])
+
+    def features(self, style: Style) -> Sequence[Spans]:
+        return [self._spans]
 
     def describe(self, hit: Hit, style: Style) -> str:
         if hit.id is None:

@@ -66,6 +66,9 @@ class PeakTrack(Track):
         captions = self.captions(frame, style, height, rows, ["peaks"])
         return Drawing([*panels, frame.still(name, height, captions)], rows)
 
+    def features(self, style: Style) -> Sequence[Spans]:
+        return [self._spans[index] for index in self._shown(style)]
+
     def describe(self, hit: Hit, style: Style) -> str:
         if hit.id is None:
             return ""

@@ -79,6 +79,9 @@ class RegionTrack(Track):
         legend = [Key(*entry) for entry in keys.items()]
         return Drawing([*panels, frame.still(name, height, captions)], rows, legend)
 
+    def features(self, style: Style) -> Sequence[Spans]:
+        return [self._spans]
+
     def describe(self, hit: Hit, style: Style) -> str:
         if hit.id is None:
             return ""

@@ -117,6 +117,9 @@ class RibbonTrack(Track):
         captions = self.captions(frame, style, height, rows, ["boundaries"])
         return Drawing([*panels, frame.still(name, height, captions)], rows)
 
+    def features(self, style: Style) -> Sequence[Spans]:
+        return [self._blocks]
+
     def describe(self, hit: Hit, style: Style) -> str:
         if hit.id is None:
             return ""

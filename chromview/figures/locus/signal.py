@@ -130,7 +130,7 @@ class SignalTrack(Track):
         legend = []
         if is_heatmap and is_shared and not style.log:
             legend.append(ColorBar(f"{name}, {unit}", page.theme.ramp(color), *whole))
-        return Drawing([*panels, frame.still(name, height, marks)], rows, legend)
+        return Drawing([*panels, frame.still(name, height, marks)], rows, legend, whole[1])
 
     def describe(self, hit: Hit, style: Style) -> str:
         found: list[tuple[Signal, Profile]] = hit.panel.marks[0].tag

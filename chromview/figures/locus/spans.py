@@ -16,14 +16,25 @@ class Spans:
 
     def rows(self, locus: Locus) -> Ints:
         """The numbers of the rows that overlap a locus, by start."""
-        if locus.chrom not in self._chromosomes:
-            self._chromosomes[locus.chrom] = self._index(locus.chrom)
-        rows, starts, ends, reach = self._chromosomes[locus.chrom]
+        rows, starts, ends, reach = self._on(locus.chrom)
         near = slice(reach.searchsorted(locus.start, "right"), starts.searchsorted(locus.end))
         return rows[near][ends[near] > locus.start]
 
     def within(self, locus: Locus) -> pl.DataFrame:
         return self.table[self.rows(locus)]
+
+    def neighbours(self, locus: Locus, direction: int) -> list[Locus]:
+        """The row whose middle is next after (1) or before (-1) the locus's, if there is one."""
+        _, starts, ends, _ = self._on(locus.chrom)
+        ahead = direction * (starts.astype(np.int64) + ends - locus.start - locus.end)
+        candidates = np.flatnonzero(ahead > 2)
+        nearest = candidates[np.argsort(ahead[candidates])[:1]]
+        return [Locus(locus.chrom, int(starts[row]), int(ends[row])) for row in nearest]
+
+    def _on(self, chrom: str) -> tuple[Ints, Ints, Ints, Ints]:
+        if chrom not in self._chromosomes:
+            self._chromosomes[chrom] = self._index(chrom)
+        return self._chromosomes[chrom]
 
     def _index(self, chrom: str) -> tuple[Ints, Ints, Ints, Ints]:
         rows = (self.table["chrom"] == chrom).arg_true().to_numpy().astype(np.int64)

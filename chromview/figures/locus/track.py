@@ -12,6 +12,7 @@ from chromview.figures.description import Mark, Texts
 from chromview.figures.legends import Legend
 from chromview.figures.locus.frame import Drawing, Frame, Row
 from chromview.figures.locus.layout import Style
+from chromview.figures.locus.spans import Spans
 from chromview.figures.picking import Hit
 from chromview.figures.text import elide, wrap
 from chromview.figures.theme import Theme
@@ -64,6 +65,10 @@ class Track(ABC):
     def draw(self, frame: Frame, style: Style, height: float) -> Drawing: ...
 
     def legend(self, style: Style, theme: Theme) -> Legend:
+        return ()
+
+    def features(self, style: Style) -> Sequence[Spans]:
+        """What there is to step through."""
         return ()
 
     @abstractmethod

@@ -1,0 +1,91 @@
+"""The box that shows the locus, and takes a gene or a position."""
+
+from qtpy.QtCore import QStringListModel, Qt, QTimer, Signal
+from qtpy.QtGui import QFocusEvent, QKeyEvent
+from qtpy.QtWidgets import QCompleter, QLineEdit, QToolTip
+
+from chromview.gui.jobs import Job
+from chromview.gui.session import Session
+from chromview.gui.style import icon, plain
+from chromview.results.search import find_locus, gene_names
+from chromview_core.errors import InputError
+from chromview_core.genome import Locus
+
+
+class LocusBox(QLineEdit):
+    left = Signal()  # The user has done with it, and the keys can go back to the tracks.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._listing: Job | None = None
+        self._search: Job | None = None
+        self._genes = QStringListModel(self)
+        completer = QCompleter(self._genes, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setModelSorting(QCompleter.ModelSorting.CaseInsensitivelySortedModel)
+        completer.setMaxVisibleItems(12)
+        self.setCompleter(completer)
+        self.setPlaceholderText("Gene or chr1:1,000-2,000")
+        self.setAccessibleName("Locus")
+        self.setToolTip(plain("A gene, a chromosome, or a position such as chr1:1,000-2,000"))
+        self.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.setFixedWidth(
+            self.fontMetrics().horizontalAdvance("chr19:000,000,000-000,000,000") + 48
+        )
+        completer.activated.connect(self._find)
+        self.returnPressed.connect(lambda: self._find(self.text()))
+        session.locus_changed.connect(self._show_locus)
+        session.study_changed.connect(self._list_genes)
+        self._list_genes()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            QTimer.singleShot(0, self, self.selectAll)  # After the click has placed the cursor.
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._show_locus()
+            self.left.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _list_genes(self) -> None:
+        study = self._session.study
+        for job in filter(None, (self._listing, self._search)):
+            job.abandon()
+        if study:
+            self._listing = self._session.jobs.start(
+                "Listing genes", lambda _: gene_names(study), self._genes.setStringList, quiet=True
+            )
+            self.destroyed.connect(self._listing.abandon)
+        if not self.isModified():
+            self._show_locus()
+
+    def _show_locus(self) -> None:
+        self.setText(str(self._session.locus or ""))
+
+    def _find(self, text: str) -> None:
+        study = self._session.study
+        if study is None:
+            return
+        if self._search:
+            self._search.abandon()
+        self._search = self._session.jobs.start(
+            "Finding a locus", lambda _: find_locus(study, text), self._go, self._refuse, quiet=True
+        )
+
+    def _go(self, locus: Locus) -> None:
+        QToolTip.hideText()
+        self._session.go_to(locus)
+        self.left.emit()
+
+    def _refuse(self, error: BaseException) -> None:
+        if not isinstance(error, InputError):
+            self._session.jobs.failed.emit("Finding a locus", error)
+            return
+        text = str(error)
+        self._session.message.emit(text)
+        QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), plain(text), self)
+        self.selectAll()

@@ -1,0 +1,47 @@
+"""Panning and zooming, and the way back."""
+
+from chromview_core.genome import Locus
+
+LEAST_SPAN = 20
+_REMEMBERED = 200
+
+
+def panned(locus: Locus, bases: float) -> Locus:
+    return Locus(locus.chrom, locus.start + round(bases), locus.end + round(bases))
+
+
+def centred(chrom: str, middle: float, span: int) -> Locus:
+    start = round(middle - span / 2)
+    return Locus(chrom, start, start + span)
+
+
+def zoomed(locus: Locus, factor: float, share: float = 0.5) -> Locus:
+    """`factor` times as wide. The place that is `share` of the way across stays where it is."""
+    span = round(locus.span * factor)
+    if span == locus.span and factor != 1:  # Or small steps of a pinch would never add up.
+        span += 1 if factor > 1 else -1
+    span = max(min(LEAST_SPAN, locus.span), span)
+    start = round(locus.start + share * (locus.span - span))
+    return Locus(locus.chrom, start, start + span)
+
+
+class History:
+    """The places jumped to, each as it was last left."""
+
+    def __init__(self) -> None:
+        self._places: list[Locus] = []
+        self._at = -1
+
+    def visit(self, locus: Locus, jump: bool) -> None:
+        if self._places and (not jump or locus == self._places[self._at]):
+            self._places[self._at] = locus
+        else:
+            self._places = [*self._places[: self._at + 1], locus][-_REMEMBERED:]
+            self._at = len(self._places) - 1
+
+    def can_step(self, direction: int) -> bool:
+        return 0 <= self._at + direction < len(self._places)
+
+    def step(self, direction: int) -> Locus:
+        self._at += direction
+        return self._places[self._at]

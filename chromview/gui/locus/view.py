@@ -1,0 +1,167 @@
+"""The locus browser as the main window holds it: the canvas, its commands and its exports."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import polars as pl
+from qtpy.QtGui import QAction, QKeySequence
+from qtpy.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
+
+from chromview.figures.exportable import Exportable
+from chromview.figures.locus import Bookmark, locus_figure, locus_table
+from chromview.figures.locus.bookmarks import bookmark_table
+from chromview.figures.locus.catalogue import shown_tracks, study_tracks
+from chromview.figures.locus.track import Track
+from chromview.gui.jobs import Job
+from chromview.gui.locus.arrangement import Arrangement
+from chromview.gui.locus.bookmarks import BookmarksDialog
+from chromview.gui.locus.canvas import Canvas, emphasis_of
+from chromview.gui.locus.gestures import Gestures
+from chromview.gui.locus.menus import fill_track_list, show_all
+from chromview.gui.prompts import ask_files
+from chromview.gui.session import LoopRef, PeakRef, Session
+from chromview.gui.style import EmptyState, icon
+from chromview.results.search_opening import opening_locus
+from chromview.results.study import Study
+from chromview_core.genome import Locus
+
+_NO_TRACKS = (
+    "Drop in reads, signal, peaks, genes, loops or a Hi-C matrix. They show here at once, "
+    "before any analysis."
+)
+
+
+class LocusView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._study: Study | None = None
+        self._loading: Job | None = None
+        self._item = session.selection.item
+        self.arrangement = Arrangement(session, self)
+        self.canvas = Canvas(session, self.arrangement)
+        self.gestures = Gestures(self.canvas)
+        self.bookmarks = BookmarksDialog(session, self.arrangement, self)
+        add, show = QPushButton("Add files…"), QPushButton("Show all tracks")
+        add.clicked.connect(lambda: ask_files(self, "Add files", session.files_requested.emit))
+        show.clicked.connect(partial(show_all, self.canvas))
+        self.empty = EmptyState("tracks", "No tracks yet", _NO_TRACKS, add)
+        self.all_hidden = EmptyState("hide", "Every track is hidden", button=show)
+        self._browser = QWidget()
+        row = QHBoxLayout(self._browser)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self.canvas, 1)
+        row.addWidget(self.canvas.scroll_bar)
+        self._pages = QStackedLayout(self)
+        for page in (self._browser, self.empty, self.all_hidden):
+            self._pages.addWidget(page)
+        self.setFocusProxy(self.canvas)
+        self._make_actions()
+        session.study_changed.connect(self._load)
+        session.selection_changed.connect(self._follow_selection)
+        self.arrangement.changed.connect(self._choose_page)
+        self.canvas.split_changed.connect(self._update_ends_action)
+        self._load()
+
+    def menu_actions(self) -> list[QAction]:
+        return self.actions()
+
+    def saved_bookmarks(self) -> pl.DataFrame:
+        return bookmark_table(self.arrangement.bookmarks)
+
+    def exportables(self) -> list[Exportable]:
+        study, loci, layout = self._session.study, self.canvas.loci, self.arrangement.layout
+        if study is None or not loci or self.canvas.stack is None:
+            return []
+        bookmarks, emphasis = self.arrangement.bookmarks, emphasis_of(self._session.selection)
+        return [
+            Exportable(
+                f"Locus {' and '.join(map(str, loci))}",
+                lambda page: locus_figure(study, loci, page, layout, bookmarks, "", emphasis),
+                lambda: locus_table(study, loci, layout, emphasis),
+            )
+        ]
+
+    def _make_actions(self) -> None:
+        def add(text: str, picture: str, act: Callable[[], object], keys: str = "") -> QAction:
+            action = QAction(icon(picture), text, self)
+            action.setShortcut(QKeySequence(keys))
+            action.triggered.connect(lambda: act())
+            self.addAction(action)
+            return action
+
+        tracks, undo = QMenu("Tracks", self), self.arrangement.undo
+        tracks.setIcon(icon("tracks"))
+        tracks.aboutToShow.connect(partial(fill_track_list, self.canvas, tracks))
+        self.addAction(tracks.menuAction())
+        self.ends_action = add("Both ends of the loop", "split", self._toggle_ends, "S")
+        self.ends_action.setCheckable(True)
+        add("Bookmark this view", "bookmark", self._bookmark, "Ctrl+R")
+        add("Bookmarks and highlights…", "highlight", self.bookmarks.show, "Ctrl+Shift+R")
+        for action, picture, keys in (
+            (undo.createUndoAction(self, "Undo"), "undo", QKeySequence.StandardKey.Undo),
+            (undo.createRedoAction(self, "Redo"), "redo", QKeySequence.StandardKey.Redo),
+        ):
+            action.setIcon(icon(picture))
+            action.setShortcuts(keys)
+            self.addAction(action)
+        self._update_ends_action()
+
+    def _bookmark(self) -> None:
+        if locus := self._session.locus:
+            self.arrangement.add_bookmarks("Bookmark", [Bookmark(locus)])
+            self._session.message.emit(f"Bookmarked {locus}")
+
+    def _toggle_ends(self) -> None:
+        if len(self.canvas.loci) > 1:
+            self.canvas.join()
+        elif isinstance(loop := self._session.selection.item, LoopRef):
+            self.canvas.split(loop.first, loop.second)
+
+    def _update_ends_action(self) -> None:
+        is_split = len(self.canvas.loci) > 1
+        self.ends_action.setChecked(is_split)
+        self.ends_action.setEnabled(is_split or isinstance(self._session.selection.item, LoopRef))
+
+    def _follow_selection(self) -> None:
+        before, item = self._item, self._session.selection.item
+        self._item = item
+        if item != before and isinstance(item, PeakRef):
+            self.canvas.bring_into_view(f"boundaries/{item.assay}/{item.condition}")
+        self._update_ends_action()
+
+    def _load(self) -> None:
+        before, study = self._study, self._session.study
+        self._study = study
+        if self._loading:
+            self._loading.abandon()
+            self._loading = None
+        if not (before and study and before.project.folder == study.project.folder):
+            self.canvas.set_tracks(())
+        if study:
+            locus, genome = self._session.locus, study.project.genome
+            is_lost = locus is None or (genome is not None and locus.chrom not in genome.sizes)
+            self._loading = self._session.jobs.start(
+                "Listing the tracks",
+                lambda _: (study_tracks(study), opening_locus(study) if is_lost else None),
+                partial(self._show, locus),
+                quiet=True,
+            )
+            self.destroyed.connect(self._loading.abandon)
+        self._choose_page()
+
+    def _show(self, before: Locus | None, loaded: tuple[Sequence[Track], Locus | None]) -> None:
+        tracks, opening = loaded
+        self._loading = None
+        if opening and self._session.locus == before:
+            self._session.go_to(opening)
+        self.canvas.set_tracks(tracks)
+        self._choose_page()
+
+    def _choose_page(self) -> None:
+        tracks = self.canvas.tracks
+        if shown_tracks(tracks, self.arrangement.layout) or (self._loading and not tracks):
+            self._pages.setCurrentWidget(self._browser)
+        else:
+            self._pages.setCurrentWidget(self.all_hidden if tracks else self.empty)

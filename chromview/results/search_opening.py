@@ -1,0 +1,85 @@
+"""Where to open a study that has no saved locus: somewhere with something to see."""
+
+import polars as pl
+
+from chromview.results.signal import load_signals
+from chromview.results.study import Study
+from chromview_core.genome import Locus
+from chromview_core.intervals import nearest, transcription_starts
+
+_SPAN = 30_000
+_LONG_MOVE = 2500  # A longer one more likely joins two peaks than widens one.
+_CANDIDATES = 40
+
+
+def opening_locus(study: Study) -> Locus | None:
+    """None if nothing in the study has a position. It may reach past a chromosome's end."""
+    for find in (_moving_peak, _high_signal, _first_feature):
+        if place := find(study):
+            span, middle = max(_SPAN, 2 * place.span), (place.start + place.end) // 2
+            start = max(0, middle - span // 2)
+            return Locus(place.chrom, start, start + span)
+    return None
+
+
+def _moving_peak(study: Study) -> Locus | None:
+    """A strong peak whose sides surely move at several steps, at a promoter if there is one."""
+    if not study.boundaries or study.boundaries[0].peaks.is_empty():
+        return None
+    moves = [
+        pl.col(f"{side}_move").abs().clip(0, _LONG_MOVE).sqrt()
+        * (1 - pl.col(f"{side}_steady")) ** 2
+        for side in ("left", "right")
+    ]
+    blocks = (
+        study.boundaries[0]
+        .peaks.lazy()
+        .filter(pl.col("end") > pl.col("start"))
+        .group_by("block")
+        .agg(
+            pl.col("chrom").first(),
+            pl.col("start").min(),
+            pl.col("end").max(),
+            score=(1 + pl.sum_horizontal(moves).sum()) * pl.col("signal").max().sqrt(),
+        )
+        .sort("score", "block", descending=True)
+        .head(_CANDIDATES)
+        .collect()
+    )
+    if study.genes is not None:
+        at_promoter = nearest(blocks, transcription_starts(study.genes))[1] == 0
+        blocks = blocks.filter(at_promoter) if at_promoter.any() else blocks
+    return _first(blocks)
+
+
+def _high_signal(study: Study) -> Locus | None:
+    """Not the very highest, which is usually an artefact."""
+    for signal in load_signals(study.project):
+        if filled := signal.replicates[0].track.chromosomes:
+            chrom = max(filled, key=signal.genome.sizes.__getitem__)
+            whole = Locus(chrom, 0, signal.genome.sizes[chrom])
+            profile = signal.profile(whole, whole.span // 2000, "mean", fine=False)
+            index = profile.values.argsort()[-1 - int((profile.values > 0).sum()) // 1000]
+            return Locus(chrom, int(profile.edges[index]), int(profile.edges[index + 1]))
+    return None
+
+
+def _first_feature(study: Study) -> Locus | None:
+    for _, loops in study.tables("loops"):
+        near = loops.filter(pl.col("chrom") == pl.col("chrom2")).with_columns(end="end2")
+        if place := _first(near):
+            return place
+    tables = [study.clusters.regions] if study.clusters else []
+    tables += [table for _, table in (*study.tables("peaks"), *study.tables("genes"))]
+    if place := next(filter(None, map(_first, tables)), None):
+        return place
+    genome = study.project.genome
+    if genome is None or not len(study.project.design):
+        return None
+    chrom, size = next(iter(genome.sizes.items()))
+    return Locus(chrom, 0, size)
+
+
+def _first(table: pl.DataFrame) -> Locus | None:
+    placed = table.select("chrom", "start", "end").drop_nulls()
+    return Locus(*placed.row(0)) if len(placed) else None
