@@ -7,41 +7,52 @@ from chromview.results.study import Study
 from chromview_core.genome import Locus
 from chromview_core.intervals import nearest, transcription_starts
 
-_SPAN = 30_000
+_SPAN = 20_000
 _LONG_MOVE = 2500  # A longer one more likely joins two peaks than widens one.
-_CANDIDATES = 40
+_CANDIDATES = 10
 
 
 def opening_locus(study: Study) -> Locus | None:
     """None if nothing in the study has a position. It may reach past a chromosome's end."""
     for find in (_moving_peak, _high_signal, _first_feature):
         if place := find(study):
-            span, middle = max(_SPAN, 2 * place.span), (place.start + place.end) // 2
+            span, middle = max(_SPAN, 5 * place.span // 2), (place.start + place.end) // 2
             start = max(0, middle - span // 2)
             return Locus(place.chrom, start, start + span)
     return None
 
 
 def _moving_peak(study: Study) -> Locus | None:
-    """A strong peak whose sides surely move at several steps, at a promoter if there is one."""
-    if not study.boundaries or study.boundaries[0].peaks.is_empty():
+    """A peak that surely keeps widening, or narrowing, while its signal changes a great deal.
+
+    One at a promoter is preferred.
+    """
+    if not study.boundaries:
         return None
-    moves = [
-        pl.col(f"{side}_move").abs().clip(0, _LONG_MOVE).sqrt()
-        * (1 - pl.col(f"{side}_steady")) ** 2
+    moves = pl.sum_horizontal(
+        pl.col(f"{side}_move").sign()
+        * pl.col(f"{side}_move").abs().clip(0, _LONG_MOVE).sqrt()
+        * (1 - pl.col(f"{side}_steady"))
         for side in ("left", "right")
-    ]
+    )
+    called, high, low = (
+        pl.col("end") > pl.col("start"),
+        pl.col("signal").max(),
+        pl.col("signal").min(),
+    )
+    change = (high - low) / (high + 1e-9)
     blocks = (
         study.boundaries[0]
         .peaks.lazy()
-        .filter(pl.col("end") > pl.col("start"))
+        .with_columns(moves=moves)
         .group_by("block")
         .agg(
             pl.col("chrom").first(),
-            pl.col("start").min(),
-            pl.col("end").max(),
-            score=(1 + pl.sum_horizontal(moves).sum()) * pl.col("signal").max().sqrt(),
+            pl.col("start").filter(called).min(),
+            pl.col("end").filter(called).max(),
+            score=(1 + pl.col("moves").sum().abs()) * change**2 * high.sqrt(),
         )
+        .drop_nulls()
         .sort("score", "block", descending=True)
         .head(_CANDIDATES)
         .collect()

@@ -68,13 +68,20 @@ class ArcTrack(Track):
         self.conditions = clusters.conditions if clusters and self.has_pairs else ()
         self._times = study.project.design.times
         self._seen = study.project.design.select("loops").times
+        # Beside called peaks, loops that are not clustered are context, and take little room.
+        self.stretches = self.has_pairs or not study.boundaries
         self._tables: dict[str | None, _Arcs] = {}
 
     def mode(self, style: Style) -> str:
         return super().mode(style) if self.has_pairs else "time"
 
     def height(self, style: Style) -> float:
-        return 5.0
+        return 5.5 if self.stretches else 3.6
+
+    def height_at(self, frame: Frame, style: Style) -> float:
+        arcs, shown = self._arcs(style), self._choose(frame, style)[0]
+        in_view = np.any([arcs.inside(pane.locus)[:, shown] for pane in frame.panes], axis=0)
+        return 5.5 if in_view.all(axis=0).any() else 3.0
 
     def legend(self, style: Style, theme: Theme) -> Legend:
         keys = []
@@ -225,7 +232,7 @@ class ArcTrack(Track):
         floor = height - min(PADDING * page.font_size, height / 8)
         y = floor - rise * (floor - min(PADDING * page.font_size, height / 8))
         level, is_crowded = self._stands_out(frame, table), len(rows) > 40
-        colors = rgba(self._colors(page.theme, style, table), np.array([0.15, 1, 1])[level])
+        colors = rgba(self._colors(page.theme, style, table), np.array([0.25, 1, 1])[level])
         widths = page.hairline * np.array([1, 1 if is_crowded else 1.5, 3])[level]
         dashed, marks = table["ambiguous"].to_numpy(), list[Mark]()
         for is_dashed in (True, False):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from chromview.figures.description import Box, Figure, Lines, Page, Panel
@@ -27,6 +28,7 @@ from chromview_core.genome import Locus
 
 _DENSITY = 2.0  # Values to a point: about 150 to an inch.
 _MOST_VALUES = 14_000  # In all of a figure's signal, which keeps a vector file small.
+_LEAST_STRETCH = 0.55  # Any lower, and rows could not all be labelled.
 _FIRST_COLUMNS = ("track", "time", "condition", "chrom", "start", "end")
 
 
@@ -39,7 +41,10 @@ def locus_figure(
     title: str = "",
     emphasis: Emphasis | None = None,
 ) -> Figure:
-    """One locus, or two side by side. The layout and bookmarks default to the project's."""
+    """One locus, or two side by side. The layout and bookmarks default to the project's.
+
+    The figure is higher than `page.height` if the tracks would not be legible in that.
+    """
     shown, frame = _prepare(study, locus, page, layout, emphasis)
     bookmarks = load_bookmarks(study.project) if bookmarks is None else bookmarks
     size, top = page.font_size, RULER_HEIGHT * page.font_size
@@ -51,9 +56,7 @@ def locus_figure(
     keys, below = legend_marks(legend, left, 0.5 * size, page.width - 2 * left, small)
     below += 0.8 * size
     if page.height is not None:
-        room = max(page.height - top - below, page.height / 4)
-        heights = fit_heights(shown, heights, room, 0.5, 100)
-        heights = [height * min(1, room / sum(heights)) for height in heights]
+        heights = fit_heights(shown, heights, page.height - top - below, _LEAST_STRETCH, np.inf)
         drawings = _draw_all(shown, frame, heights)
 
     panels = highlight_panels(frame, bookmarks, top, top + sum(heights))
@@ -64,7 +67,8 @@ def locus_figure(
         panels += [panel.moved(0, top) for panel in (behind, *drawing.panels)]
         top += height
     panels.append(Panel("Legend", Box(0, 0, page.width, below), keys, clip=False).moved(0, top))
-    return Figure(page.width, page.height or top + below, panels, page.theme.background)
+    height = page.height if page.height and page.height > top + below - 1e-6 else top + below
+    return Figure(page.width, height, panels, page.theme.background)
 
 
 def locus_table(

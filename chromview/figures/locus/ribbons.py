@@ -31,7 +31,8 @@ _, _STEADY, _EXPANDS, _CONTRACTS, _, _APPEARS, _DISAPPEARS, _ABSENT = range(len(
 _SIDES = ("left", "right")
 _DOWN = np.linspace(0, 1, 9)
 _EASED = _DOWN**2 * (3 - 2 * _DOWN)
-_LEAST_WIDTH = 0.4  # In font sizes. A narrower block is a tick in the colour of its dynamic.
+# In font sizes. Once most blocks are narrower, all but the broad become ticks, coloured by dynamic.
+_LEAST_WIDTH, _BROAD = 0.4, 3.0
 _MOST_RIBBONS = 150
 
 
@@ -92,7 +93,7 @@ class RibbonTrack(Track):
             Key("steady", colors["steady"]),
             Key("appears", colors["appears"]),
             Key("disappears", colors["disappears"], "dashed"),
-            Key("paler: less sure", faded(colors["expands"], 0.35)),
+            Key("fainter: less sure", faded(colors["expands"], 0.35)),
         ]
 
     def draw(self, frame: Frame, style: Style, height: float) -> Drawing:
@@ -104,7 +105,8 @@ class RibbonTrack(Track):
         for pane in frame.panes:
             blocks = self._blocks.rows(pane.drawn)
             starts, ends = self._extents[:, blocks]
-            wide = ends - starts >= _LEAST_WIDTH * page.font_size * pane.step
+            em = page.font_size * pane.step
+            wide = (ends - starts >= _BROAD * em) | (self._usual_width >= _LEAST_WIDTH * em)
             if wide.sum() > _MOST_RIBBONS * pane.drawn.span / pane.locus.span:
                 wide[:] = False
             few = thinned(starts[~wide], ends[~wide], pane.step * page.hairline)
@@ -112,7 +114,8 @@ class RibbonTrack(Track):
             marks += self._ticks(page, rows, self._calls(blocks[~wide][few]), bar)
             if wide.any():
                 calls = self._calls(blocks[wide])
-                marks += self._ribbons(page, rows, calls, bar) + self._bars(page, rows, calls, bar)
+                marks += self._ribbons(page, pane, rows, calls, bar)
+                marks += self._bars(page, rows, calls, bar)
             panels.append(pane.panel(name, 0, height, marks))
         captions = self.captions(frame, style, height, rows, ["boundaries"])
         return Drawing([*panels, frame.still(name, height, captions)], rows)
@@ -150,6 +153,10 @@ class RibbonTrack(Track):
     @cached_property
     def _extents(self) -> Ints:
         return self.boundaries.blocks.select("start", "end").to_numpy().T
+
+    @cached_property
+    def _usual_width(self) -> float:
+        return float(np.median(np.diff(self._extents, axis=0))) if self._extents.size else 0.0
 
     def _peak_rows(self, blocks: Ints) -> Ints:
         return blocks[:, None] * len(self._times) + np.arange(len(self._times))
@@ -242,7 +249,9 @@ class RibbonTrack(Track):
         outline = y[:, None] + half * np.array([-1, -1, 1, 1, -1])
         return [*marks, Lines(x, outline, rgba(ink, sure), page.hairline, dashed=True)]
 
-    def _ribbons(self, page: Page, rows: Sequence[Row], calls: _Calls, bar: Color) -> list[Mark]:
+    def _ribbons(
+        self, page: Page, pane: Pane, rows: Sequence[Row], calls: _Calls, bar: Color
+    ) -> list[Mark]:
         times, middles = self._columns(rows)
         is_step = np.array([time > 0 and not again for time, again in self._descent])
         sides = calls.sides[0][:, times]
@@ -266,9 +275,8 @@ class RibbonTrack(Track):
             wedge = np.hstack([outer[side], inner[side][:, ::-1]])[moves]
             fill = _inks(page.theme, bar, dynamic[moves], 0.6 * sure[moves])
             marks.append(Polygons(wedge, around[moves], fill, ids=ids[moves]))
-            marks.append(
-                Lines(outer[side], y, _inks(page.theme, bar, dynamic, sure), page.hairline)
-            )
+            edge = outer[side] + (0.5 - side) * page.hairline * pane.step  # Flush with the bars.
+            marks.append(Lines(edge, y, _inks(page.theme, bar, dynamic, sure), page.hairline))
         return marks
 
     def _columns(self, rows: Sequence[Row]) -> tuple[Ints, Floats]:
@@ -277,7 +285,7 @@ class RibbonTrack(Track):
 
 
 def _half_bar(page: Page, rows: Sequence[Row]) -> float:
-    return min(0.17 * rows[0].height, 0.36 * page.font_size)
+    return min(0.18 * rows[0].height, 0.42 * page.font_size)
 
 
 def _opacity(posterior: Floats) -> Floats:

@@ -22,7 +22,7 @@ from chromview.results.wording import bases, cell_text
 from chromview_core.arrays import Floats
 from chromview_core.genome import Locus
 
-_ROW_HEIGHTS = {"stacked": 2.5, "overlaid": 3.6, "heatmap": 1.05}
+_ROW_HEIGHTS = {"stacked": 2.9, "overlaid": 5.0, "heatmap": 1.05}
 _ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 _CONDITION_PLACES = (0, 5, 2, 3, 1, 6)  # In `Theme.categories`, starting with a clear pair.
 
@@ -245,14 +245,11 @@ class SignalTrack(Track):
     ) -> Panel:
         theme, profile = frame.page.theme, found[0][1]
         values, edges = profile.values, profile.edges
-        if (group := len(values) // frame.points(pane) + 1) > 1 and len(
-            values
-        ) > 2 * pane.width / 3:
+        if (group := math.ceil(len(values) / frame.points(pane))) > 1:
             # An image is smoothed when it is shrunk, which would wash a narrow spike out.
-            firsts = np.arange(0, len(values) - group + 1, group)
-            pooled = values[: len(firsts) * group].reshape(-1, group)
+            pooled = np.pad(values, (0, -len(values) % group), "edge").reshape(-1, group)
             values = pooled.max(axis=1) if style.statistic == "max" else pooled.mean(axis=1)
-            edges = edges[np.r_[firsts, firsts[-1] + group]]
+            edges = edges[0] + np.array([0, pooled.size * (edges[1] - edges[0])])
         colors = theme.ramp(self.color(style, theme))
         pixels = colors(_scaled(values, style), *_scaled(np.array(limits), style))[None]
         image = Image(pixels, edges[0], edges[-1], row.top, row.bottom, tag=found)

@@ -27,7 +27,7 @@ class Track(ABC):
     """One track of a study. It is shared between threads, and changes only to cache."""
 
     modes: ClassVar[Mapping[str, str]] = {}  # Each way to draw it, with the words for a menu.
-    stretches: ClassVar[bool] = True  # Whether it takes a share of spare height.
+    stretches = True  # Whether it takes a share of spare height.
     is_annotation: ClassVar[bool] = False  # The window keeps these in view at the bottom.
     takes_color: ClassVar[bool] = True
 

@@ -95,7 +95,7 @@ class Canvas(QWidget):
         self.session.go_to(locus, jump=False)
 
     def split(self, first: Locus, second: Locus) -> None:
-        span = max(_LEAST_END_SPAN, 3 * first.span, 3 * second.span)
+        span = max(_LEAST_END_SPAN, 2 * first.span, 2 * second.span)
         self.session.go_to(centred(first.chrom, (first.start + first.end) / 2, span))
         self._other_end = second.chrom, (second.start + second.end) / 2
         self._refresh()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
+from qtpy.QtCore import Qt
 from qtpy.QtGui import QAction, QKeySequence
 from qtpy.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
 
@@ -53,6 +54,9 @@ class LocusView(QWidget):
         row.setSpacing(0)
         row.addWidget(self.canvas, 1)
         row.addWidget(self.canvas.scroll_bar)
+        bar = self.canvas.scroll_bar
+        bar.hide()
+        bar.rangeChanged.connect(self._fit_scroll_bar, Qt.ConnectionType.QueuedConnection)
         self._pages = QStackedLayout(self)
         for page in (self._browser, self.empty, self.all_hidden):
             self._pages.addWidget(page)
@@ -107,6 +111,9 @@ class LocusView(QWidget):
             action.setShortcuts(keys)
             self.addAction(action)
         self._update_ends_action()
+
+    def _fit_scroll_bar(self) -> None:
+        self.canvas.scroll_bar.setVisible(self.canvas.scroll_bar.maximum() > 0)
 
     def _bookmark(self) -> None:
         if locus := self._session.locus:
