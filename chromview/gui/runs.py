@@ -27,7 +27,6 @@ from chromview.gui.session import Session
 from chromview.gui.style import COLOURS, icon, label, list_view, plain, primary, tool_button
 from chromview.project import Run
 from chromview.results.compare import compare_runs
-from chromview.workflows.analyses.batch import source_runs
 
 _ENGINES = {"chromtime": "Boundaries", "timeless": "Clusters", "analyze": "Analyses"}
 
@@ -129,7 +128,7 @@ class RunsDialog(QDialog):
         if study and len(study.project.runs) > self.list.topLevelItemCount():
             chosen = set()  # A new run is what the user wants to see.
         self.list.clear()
-        shown = source_runs(study) if study else []
+        shown = study.run_ids if study else ()
         for run in reversed(study.project.runs if study else ()):
             assays = ", ".join(filter(None, run.design.libraries().assays))
             made = datetime.fromisoformat(run.created).astimezone().strftime("%d %b %H:%M")
@@ -153,7 +152,7 @@ class RunsDialog(QDialog):
     def _describe(self) -> None:
         study, runs = self._session.study, self._selected()
         run = runs[0] if len(runs) == 1 else None
-        can_show = study and run and run.engine != "analyze" and run.id not in source_runs(study)
+        can_show = study and run and run.engine != "analyze" and run.id not in study.run_ids
         self.show_button.setEnabled(bool(can_show))
         self._folder_button.setEnabled(run is not None)
         self.delete_button.setEnabled(bool(runs))

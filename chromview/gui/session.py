@@ -89,7 +89,7 @@ class Session(QObject):
             self.locus = None
             if study and (saved := self.recall("locus")):
                 self.locus = Locus(**saved)
-        elif before.runs != study.runs:
+        elif before.run_ids != study.run_ids:
             self.selection = Selection(time=self.selection.time)
         self.study_changed.emit()
         self.selection_changed.emit()

@@ -36,7 +36,6 @@ from chromview.gui.welcome import Welcome
 from chromview.gui.workspace import Workspace, recent_projects
 from chromview.project import Run
 from chromview.results.wording import warnings_among
-from chromview.workflows.analyses.batch import source_runs
 
 _MESSAGE_MS = 12_000
 _LAYOUT_VERSION = 1
@@ -271,9 +270,7 @@ class MainWindow(QMainWindow):
 
     def _inputs_changed(self) -> None:
         status = self.workspace.inputs.status
-        self.notices.show_status(
-            status, source_runs(self.session.study) if self.session.study else ()
-        )
+        self.notices.show_status(status, self.session.study.run_ids if self.session.study else ())
         self.runs_dialog.set_stale(status.stale)
 
 

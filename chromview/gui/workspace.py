@@ -22,7 +22,6 @@ from chromview.project.manifest import FILE_NAME
 from chromview.results.listings import block_spans
 from chromview.results.search_opening import opening_locus
 from chromview.results.study import Study
-from chromview.workflows.analyses.batch import source_runs
 from chromview.workflows.inputs import delete_run
 from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
@@ -108,7 +107,7 @@ class Workspace(QObject):
         """After a change. The runs on screen stay, but for those that `preferred` replace."""
         study = self._session.study
         is_same = study and study.project.folder == project.folder
-        shown = source_runs(study) if study and is_same else []
+        shown = study.run_ids if study and is_same else ()
         known = study.project.runs if study and is_same else ()
         newer = [run.id for run in project.runs if not _is_in(run, known)]
         self._session.load(project, _still_there(project, [*shown, *newer, *preferred]))
@@ -170,7 +169,7 @@ class Workspace(QObject):
             folders = dict.fromkeys([project.folder, *recent_projects()])
             settings().setValue("recent", list(map(str, folders))[:_RECENT_KEPT])
         else:
-            if source_runs(before) != (shown := source_runs(study)):
+            if before.run_ids != (shown := study.run_ids):
                 chosen = {"shown": shown, "runs_made": project.manifest.runs_made}
                 self._session.remember("runs", chosen)
             if project.runs and not _is_in(project.runs[-1], before.project.runs):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from chromview.project import Project, Run
+from chromview.project import Project
 from chromview.project.folder import PathLike
 from chromview.results.boundaries import Boundaries, load_boundaries
 from chromview.results.clusters import Clusters, load_clusters
@@ -18,6 +18,7 @@ class Study:
     boundaries: tuple[Boundaries, ...]  # One for each assay and condition that has been called.
     clusters: Clusters | None
     genes: pl.DataFrame | None  # A row per transcript, as `chromview_core.io.genes` gives them.
+    run_ids: tuple[str, ...] = ()  # Of the results, in an order that loads the same ones again.
 
     @classmethod
     def load(cls, project: Project | PathLike, runs: Sequence[str] = ()) -> "Study":
@@ -27,19 +28,16 @@ class Study:
         ordered = [*project.runs, *map(project.run, runs)]
         timeless = [run for run in ordered if run.engine == "timeless"]
         genes = [table for _, table in _tables(project, "genes")]
+        boundaries = load_boundaries(project, ordered)
+        shown = {run.id for run in (*(calls.run for calls in boundaries), *timeless[-1:])}
+        latest_first = dict.fromkeys(run.id for run in reversed(ordered) if run.id in shown)
         return cls(
             project,
-            load_boundaries(project, ordered),
+            boundaries,
             load_clusters(project, timeless[-1]) if timeless else None,
             pl.concat(genes) if genes else None,
+            tuple(reversed(latest_first)),
         )
-
-    @property
-    def runs(self) -> list[Run]:
-        """The runs whose results these are, oldest first."""
-        shown = {calls.run.id for calls in self.boundaries}
-        shown |= {self.clusters.run.id} if self.clusters else set()
-        return [run for run in self.project.runs if run.id in shown]
 
     def tables(self, kind: Kind) -> list[tuple[Sample, pl.DataFrame]]:
         """The project's copy of each included peaks, genes, loops or expression file."""

@@ -226,3 +226,12 @@ def test_warming_up_compiles_what_a_run_needs(study):
 def test_listed_files_take_the_assay_that_the_user_names(study):
     (calls,) = run(f"{READS} --assay H3K27me3 --condition KO")
     assert (calls.label, calls.options.mode) == ("H3K27me3 KO", "broad")
+
+
+def test_a_chosen_run_stays_chosen_when_its_study_is_loaded_again(study):
+    (study / "samples.csv").write_text("file,assay\nH3K4me3.D0.bed,a\nH3K4me3.D2.bed,b\n")
+    run(f"{SHEET} --assay a")
+    run(SHEET)
+    chosen = chromview.Study.load("out", ["1"])
+    again = chromview.Study.load("out", chosen.run_ids)
+    assert [calls.run.id for calls in again.boundaries] == ["001-chromtime", "002-chromtime"]
