@@ -1,7 +1,6 @@
 """Widgets that show a figure and say what the pointer is on."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from qtpy.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from qtpy.QtGui import QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -44,12 +43,6 @@ class FigureView(QWidget):
         self.figure, self._image = figure, image
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent, figure is not None)
         self.update()
-
-    def set_x_range(self, start: float, end: float) -> None:
-        """Shift and scale the panels that pan, without a new figure."""
-        if self.figure:
-            panels = [replace(p, x=(start, end)) if p.pans else p for p in self.figure.panels]
-            self.set_figure(replace(self.figure, panels=panels))
 
     def pick(self, position: QPointF) -> Hit | None:
         return pick(self.figure, position.x(), position.y()) if self.figure else None

@@ -68,15 +68,14 @@ def test_markup_is_drawn_as_text():
     assert widths[1] > 5 * widths[0]
 
 
-def test_the_range_moves_what_is_drawn_and_what_is_picked(qtbot, view):
-    view.set_x_range(FAR + 100, FAR + 150)
-    assert set(inked(view.grab().toImage())[1]) == set(range(240, 250))
+def test_a_click_picks_what_is_drawn_and_a_drag_does_not(qtbot, view):
+    assert set(inked(view.grab().toImage())[1]) == {133}
     with qtbot.waitSignal(view.clicked) as click:
-        qtbot.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(245, 70))
-    assert (click.args[0].id, click.args[0].x) == (9, FAR + 123.5)
+        qtbot.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(133, 70))
+    assert (click.args[0].id, click.args[0].x) == (9, FAR + 123)
     with qtbot.assertNotEmitted(view.clicked):
         qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=QPoint(100, 70))
-        qtbot.mouseRelease(view, Qt.MouseButton.LeftButton, pos=QPoint(245, 70))
+        qtbot.mouseRelease(view, Qt.MouseButton.LeftButton, pos=QPoint(133, 70))
 
 
 def test_hovering_gives_the_item_and_a_plain_tip(qtbot, view):
