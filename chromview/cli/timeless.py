@@ -46,7 +46,9 @@ def run(options: argparse.Namespace) -> None:
         elif step.endswith(unit):
             say(f"{left:,} {step}")
     for name, clustering in clusters.clusterings.items():
-        say(f"{name}: {len(clustering.rows):,} in {clustering.k} clusters")
+        conditions = len(clusters.conditions)
+        each = f" × {conditions} conditions" * (conditions > 1)
+        say(f"{name}: {len(clustering.rows) // conditions:,}{each} in {clustering.k} clusters")
         for number, label in enumerate(clustering.names, 1):
             say(f"{number:>5} {clustering.sizes[number - 1]:>8,}  {label}")
     for note in clusters.run.notes:

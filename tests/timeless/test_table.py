@@ -140,3 +140,61 @@ def test_bad_input_names_its_cause_and_leaves_nothing(tmp_path, counts, change, 
     with pytest.raises(InputError, match=message):
         run(tmp_path, change(counts), **options)
     assert not (tmp_path / "project").exists()
+
+
+def test_logarithms_taken_as_linear_are_pointed_out(tmp_path, counts):
+    logs = counts.with_columns(pl.exclude("name").log(2))
+    assert "--log-scale" in run(tmp_path, logs, clusters=3).run.notes[0]
+    assert not run(tmp_path, logs, clusters=3, log_scale=True).run.notes
+    assert not run(tmp_path, counts, clusters=3).run.notes
+
+
+def noisy(counts, deviations):
+    """No trajectory at all, with each row's standard deviation in log2 units."""
+    rng = np.random.default_rng(1)
+    return counts.with_columns(
+        pl.Series(name, 100 * 2 ** rng.normal(0, deviations, len(counts)))
+        for name in counts.columns[1:]
+    )
+
+
+def test_clusters_cut_from_one_cloud_are_pointed_out(tmp_path, counts):
+    assert "one cluster has a lower BIC" in run(tmp_path, noisy(counts, 0.2)).run.notes[0]
+
+
+def test_members_that_move_both_ways_are_not_called_steady(tmp_path, counts):
+    many = pl.concat([counts] * 4).with_columns(name=pl.format("r{}", pl.int_range(600)))
+    clusters = run(tmp_path, noisy(many, np.tile([0.1, 0.8], 300)), clusters=2, keep_all=True)
+    names = clusters.main.named_members()["cluster_name"]
+    assert (names[::2] == "steady").mean() > 0.9 and (names[1::2] == "variable").mean() > 0.9
+
+
+def test_a_mark_that_changes_alone_is_named(tmp_path, counts):
+    flat = counts.with_columns(noisy(counts, 0.05).select("^H3K4me1.*$"))
+    assert run(tmp_path, flat, clusters=3).main.names[0] == "H3K27ac up at D2"
+
+
+def test_an_overall_loss_that_normalisation_erases_is_pointed_out(tmp_path, counts):
+    steady = noisy(counts, 0.2)
+    lost = steady.with_columns(pl.col("H3K4me1_D10") / 2)
+    note = run(tmp_path, lost, normalize=None).run.notes[0]
+    assert "H3K4me1 from D2 to D10 by +1.0" in note and "truly lost" in note
+    assert "Quantile" not in " ".join(run(tmp_path, steady, normalize=None).run.notes)
+
+
+def test_a_table_beside_genes_exports_the_nearest(tmp_path, counts):
+    starts = 10_000 * np.arange(1, 151)
+    counts.with_columns(chrom=pl.lit("chr1"), start=starts, end=starts + 500).write_csv(
+        tmp_path / "table.csv"
+    )
+    genes = (f"chr1\t{at + 900}\t{at + 2000}\tG{n % 3}_{n}\t0\t+\n" for n, at in enumerate(starts))
+    (tmp_path / "genes.bed").write_text("".join(genes))
+    (tmp_path / "sheet.csv").write_text("file,kind\ntable.csv,table\ngenes.bed,genes\n")
+    options = {"genome": "mm9", "clusters": 3, "normalize": "none"}
+    clusters = Study.load(
+        timeless(tmp_path / "p", samples=tmp_path / "sheet.csv", **options)
+    ).clusters
+    export_members(clusters, "regions", tmp_path / "genes.txt", [2])
+    assert set((tmp_path / "genes.txt").read_text().split()) == {
+        f"G1_{n}" for n in range(1, 150, 3)
+    }

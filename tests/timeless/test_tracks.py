@@ -71,6 +71,11 @@ def test_every_kind_is_clustered_and_written(study, finished):
     assert set(pairs["enhancer"]) <= set(regions.filter(type="enhancer")["name"])
     assert pairs["gene"].to_list() == study.planted(clusters.main.members)["gene"].to_list()
     assert pairs.filter(cluster=clusters.main.noise)["trajectory_support"].is_null().all()
+    assert regions.filter(dropped="on the blacklist")["type"].unique().to_list() == [None]
+    for name, stem in (("promoter-enhancer", ""), ("enhancers", "-enhancers")):
+        tried = pl.read_csv(clusters.folder / f"model_selection{stem}.tsv", separator="\t")
+        assert tried["k"].to_list() == [2, 3, 4, 5, 6]
+        assert tried.sort("bic")["k"][0] == clusters.clusterings[name].k
     library = finished.project.library
     assert all(library.track(sample) for sample in study.design.select("signal"))
 

@@ -55,7 +55,7 @@ def command(request: Request, plan: Plan) -> str:
         "samples": request.sheet,
         "table": request.table,
         "genome": genome_argument(request.genome),
-        "lineage": str(plan.lineage),
+        "lineage": request.lineage and str(plan.lineage),
         "marks": request.marks,
         "regions": request.regions,
         "pairs": request.pairs,

@@ -16,7 +16,16 @@ from chromview_core.timeless import features, regions
 from chromview_core.timeless.naming import Layout
 from chromview_core.timeless.options import ROWS_PER_CLUSTER, Normalization, Options
 from chromview_core.timeless.pairs import distinct_pairs
-from chromview_core.timeless.select import Problem, Solution, selection_table, sweep
+from chromview_core.timeless.select import (
+    Problem,
+    Solution,
+    bic_of_one_cluster,
+    selection_table,
+    sweep,
+)
+
+_NOTABLE_SHIFT = 0.5
+_ROWS_FOR_A_MEDIAN = 5000
 
 
 def normalized(
@@ -25,6 +34,7 @@ def normalized(
     plan: Plan,
     normalizations: Sequence[Normalization],
     options: Options,
+    notes: list[str],
     runtime: Runtime,
 ) -> tuple[Sites, Floats]:
     """The sites with low signal marked, and the signal of all regions. Types are kept apart."""
@@ -41,6 +51,19 @@ def normalized(
     is_low = np.zeros(len(table), bool)
     if not options.keep_all:
         is_low[measured] = ~features.has_signal(signal[:, measured])
+    kept = np.flatnonzero(~is_low[measured])
+    some = kept[:: 1 + len(kept) // _ROWS_FOR_A_MEDIAN]
+    mark, edge, shift = features.largest_shift(
+        maxima[:, some], signal[:, measured[some]], plan.lineage, options.log_scale
+    )
+    if abs(shift) >= _NOTABLE_SHIFT:
+        parent, child = (plan.lineage.times[time] for time in plan.lineage.edges[edge])
+        notes.append(
+            f"Quantile normalisation moved the typical change of {plan.marks[mark]} from {parent} "
+            f"to {child} by {shift:+.1f} in log2. That is right if the libraries differ in "
+            f"quality. If the mark is truly {'lost' if shift > 0 else 'gained'} overall, steady "
+            "regions will seem to change: give scale factors, or use --normalize none."
+        )
     return replace(sites, regions=regions.drop(table, is_low, regions.LOW_SIGNAL)), signal
 
 
@@ -65,7 +88,7 @@ def cluster_all(
         what = name if len(sides) == 1 else f"unambiguous {name} pairs"
         if problem is None or problem.largest_k < low:
             usable = int((~noise[:clear]).sum())
-            shortfalls.append(f"{usable:,} {what} with signal are too few for {low} clusters")
+            shortfalls.append(f"{what} with signal ({usable:,}) are too few for {low} clusters")
             continue
         if problem.largest_k < high:
             notes.append(f"The {clear:,} {what} allow at most {problem.largest_k} clusters.")
@@ -80,10 +103,15 @@ def cluster_all(
         raise InputError(f"too few regions: {'; '.join(shortfalls)} ({needed})")
     notes += [f"Not clustered: {shortfall}." for shortfall in shortfalls]
     solved = sweep([(problem, ks) for _, problem, ks in posed.values()], options.seed, runtime)
-    return {
-        name: _clustering(name, rows, problem, solutions)
-        for (name, (rows, problem, _)), solutions in zip(posed.items(), solved, strict=True)
-    }
+    clusterings = {}
+    for (name, (rows, problem, _)), solutions in zip(posed.items(), solved, strict=True):
+        clustering = clusterings[name] = _clustering(name, rows, problem, solutions)
+        if (clustering.selection["bic"] >= bic_of_one_cluster(problem.data, runtime)).all():
+            notes.append(
+                f"{name}: one cluster has a lower BIC than any K tried, so the data do not bear "
+                "out these clusters."
+            )
+    return clusterings
 
 
 def _rows(sites: Sites, name: str, conditions: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:

@@ -11,7 +11,7 @@ from chromview.workflows.timeless import describe
 from chromview.workflows.timeless.describe import Request
 from chromview.workflows.timeless.measure import measure
 from chromview.workflows.timeless.plan import Plan, plan_run
-from chromview.workflows.timeless.sites import SiteFiles, Sites, find_sites
+from chromview.workflows.timeless.sites import SiteFiles, Sites, find_sites, joined
 from chromview.workflows.timeless.table import load_values
 from chromview.workflows.timeless.write import write_run
 from chromview_core.arrays import Floats
@@ -21,6 +21,7 @@ from chromview_core.genome import Genome
 from chromview_core.lineage import Lineage
 from chromview_core.runtime import Runtime
 from chromview_core.timeless.options import ClusterRange, Normalization, Options, cluster_range
+from chromview_core.timeless.regions import with_nearest_genes
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ def timeless(
     with change_project(output, runtime) as change:
         if request.table:
             runtime.report("Reading the table")
-            measured = _from_table(change, request, request.table, notes)
+            measured = _from_table(change, request, request.table, design, notes)
         else:
             measured = _from_tracks(change, request, design, notes, runtime)
         if samples is not None:
@@ -94,7 +95,9 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else absolute(path)
 
 
-def _from_table(change: Change, request: Request, path: Path, notes: list[str]) -> _Measured:
+def _from_table(
+    change: Change, request: Request, path: Path, design: Design, notes: list[str]
+) -> _Measured:
     if request.regions or request.pairs:
         raise InputError("a table brings its own regions; --regions and --pairs need samples (-i)")
     if request.genome:
@@ -103,10 +106,16 @@ def _from_table(change: Change, request: Request, path: Path, notes: list[str]) 
     plan, regions, values = load_values(
         change, path, request.lineage, request.marks, options, notes
     )
+    genes = design.select("genes") or change.project.design.select("genes")
+    used = Design((Sample(path, "table"),))
+    if change.project.genome and not regions["chrom"].has_nulls():
+        change.load(Import.all_of(design.select("peaks", "genes", "expression")))
+        if (annotation := joined(change, genes)) is not None:
+            regions, used = with_nearest_genes(regions, annotation), Design((*used, *genes))
     sites = Sites.unpaired(regions)
     sites.require_enough(options.clusters[0], len(plan.conditions))
     normalizations = (options.normalize or "quantile",) * len(plan.marks)
-    return _Measured(plan, normalizations, sites, values, Design((Sample(path, "table"),)))
+    return _Measured(plan, normalizations, sites, values, used)
 
 
 def _from_tracks(
@@ -143,7 +152,7 @@ def _cluster(
     runtime.report("Normalising")
     plan, options, normalizations = measured.plan, request.options, measured.normalizations
     sites, signal = normalized(
-        measured.sites, measured.maxima, plan, normalizations, options, runtime
+        measured.sites, measured.maxima, plan, normalizations, options, notes, runtime
     )
     clusterings = cluster_all(sites, signal, plan, options, notes, runtime)
     runtime.report("Saving")

@@ -102,6 +102,16 @@ def call_peaks(folder: Path, samples: Design, genome: Genome, runtime: Runtime) 
     return peaks
 
 
+def _tables(change: Change, design: Design) -> list[tuple[str, pl.DataFrame]]:
+    found = ((sample.time, change.library.table(sample)) for sample in design)
+    return [(time, table) for time, table in found if table is not None]
+
+
+def joined(change: Change, design: Design) -> pl.DataFrame | None:
+    """The rows of all these files, which are loaded already."""
+    return pl.concat([table for _, table in _tables(change, design)]) if design else None
+
+
 def find_sites(
     change: Change,
     files: SiteFiles,
@@ -110,18 +120,11 @@ def find_sites(
     options: Options,
     runtime: Runtime,
 ) -> Sites:
-    def tables(design: Design) -> list[tuple[str, pl.DataFrame]]:
-        found = ((sample.time, change.library.table(sample)) for sample in design)
-        return [(time, table) for time, table in found if table is not None]
-
-    def joined(design: Design) -> pl.DataFrame | None:
-        return pl.concat([table for _, table in tables(design)]) if design else None
-
     runtime.report("Defining regions")
-    loops = pairs.pool_loops(tables(files.loops), times)
+    loops = pairs.pool_loops(_tables(change, files.loops), times)
     if files.pairs_are_regions:
-        opened = pairs.ends_as_regions(tables(files.loops)[0][1], genome)
-    elif (peaks := joined(files.peaks)) is None:
+        opened = pairs.ends_as_regions(_tables(change, files.loops)[0][1], genome)
+    elif (peaks := joined(change, files.peaks)) is None:
         peaks = call_peaks(change.folder, files.accessibility, genome, runtime)
         opened = regions.open_regions(peaks, genome)
     else:
@@ -129,7 +132,7 @@ def find_sites(
         opened = regions.open_regions(
             peaks if len(files.peaks) == 1 else peaks.drop("name"), genome
         )
-    blacklist, genes = joined(files.blacklist), joined(files.genes)
+    blacklist, genes = joined(change, files.blacklist), joined(change, files.genes)
     as_given = files.pairs_are_regions
     chosen = regions.choose_regions(opened, blacklist, genes, genome, options, as_given)
     runtime.report("Defining regions")

@@ -13,6 +13,7 @@ from chromview_core.arrays import Floats
 from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage, order_times
 from chromview_core.timeless import regions
+from chromview_core.timeless.naming import listed
 from chromview_core.timeless.options import Options
 
 _PLACE = ("name", "chrom", "start", "end")
@@ -41,16 +42,21 @@ def load_values(
         raise InputError(error.cause, path) from None
     if ignored := [name for name in headings if name not in columns]:
         notes.append(f"These columns are outside the lineage and ignored: {', '.join(ignored)}.")
-    listed = regions.with_columns(table, regions.COLUMNS)
+    rows = regions.with_columns(table, regions.COLUMNS)
     for name in columns:
-        _check(table[name], listed["name"], options.log_scale, path)
+        _check(table[name], rows["name"], options.log_scale, path)
     values = table.select(columns).to_numpy(order="c").reshape(1, len(table), len(plan.marks), -1)
+    if not options.log_scale and _look_logarithmic(values):
+        notes.append(
+            "The values look like logarithms, but were taken as linear, which flattens every "
+            "change. If they are logarithms, run again with --log-scale."
+        )
     if not options.log_scale and options.normalize != "none":
         values = _in_larger_units(values, plan.marks, notes)
-    listed = listed.with_columns(
+    rows = rows.with_columns(
         type=pl.lit("region"), feature_start="start", feature_end="end", measured=True
     )
-    return plan, listed, values
+    return plan, rows, values
 
 
 def _read(change: Change, path: Path, notes: list[str]) -> pl.DataFrame:
@@ -99,12 +105,19 @@ def _check(values: pl.Series, names: pl.Series, log_scale: bool, path: Path) -> 
             raise InputError(f"{values.name} of {names.filter(broken)[0]} {cause}", path)
 
 
+def _look_logarithmic(values: Floats) -> bool:
+    """Linear signal has a long upper tail. Logarithms are small, and close to their median."""
+    if not 2 < values.max() < 32 or not (values % 1).any():
+        return False
+    return bool(values.max() < 3 * np.median(values))
+
+
 def _in_larger_units(values: Floats, marks: Sequence[str], notes: list[str]) -> Floats:
     """The 1 in a fold change would flatten small units, such as CPM. Counts stay as they are."""
     means = values.mean(axis=(0, 1, 3))
     is_small = (values % 1).any(axis=(0, 1, 3)) & (means < _SMALLEST_MEAN)
-    for mark in np.array(marks)[is_small]:
-        notes.append(f"{mark} has small values, so it was scaled to a mean of {_SMALLEST_MEAN:g}.")
+    if small := np.array(marks)[is_small].tolist():
+        notes.append(f"Small values were scaled to a mean of {_SMALLEST_MEAN:g}: {listed(small)}.")
     return np.asarray(
         values * (_SMALLEST_MEAN / np.where(is_small, means, _SMALLEST_MEAN))[:, None]
     )

@@ -39,8 +39,11 @@ def write_run(
     save_table(sites.regions, folder, "regions")
     save_table(_funnel(sites), folder, "funnel")
     selections = {name: it.selection for name, it in clusterings.items()}
-    save_table(_stacked(selections), folder, "model_selection")
+    for number, (name, selection) in enumerate(selections.items()):
+        suffix = f"-{name}" if number else ""  # A script that takes the lowest BIC gets one K.
+        write_tsv(_stacked({name: selection}), folder / f"model_selection{suffix}.tsv")
     stored = {"loops": sites.loops, "candidates": sites.candidates}
+    stored["model_selection"] = _stacked(selections)
     for name, clustering in clusterings.items():
         stored |= {f"members-{name}": clustering.rows, f"fits-{name}": clustering.fits}
     for name, table in stored.items():

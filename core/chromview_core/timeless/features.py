@@ -48,6 +48,16 @@ def fold_changes(signal: Floats, lineage: Lineage, log_scale: bool) -> Floats:
     return np.asarray(levels[..., 1:] - levels[..., list(lineage.parents[1:])])
 
 
+def largest_shift(
+    before: Floats, after: Floats, lineage: Lineage, log_scale: bool
+) -> tuple[int, int, float]:
+    """The mark and edge whose median change normalisation moved most, and by how much."""
+    moved = fold_changes(after, lineage, log_scale) - fold_changes(before, lineage, log_scale)
+    shifts = np.median(moved, axis=1)
+    condition, mark, edge = np.unravel_index(np.abs(shifts).argmax(), shifts.shape)
+    return int(mark), int(edge), float(shifts[condition, mark, edge])
+
+
 def feature_parents(lineage: Lineage, courses: int) -> Ints:
     """The feature on the preceding edge, or -1, for `courses` (sides × marks) runs of edges."""
     before = np.array(lineage.parents[1:]) - 1

@@ -8,7 +8,7 @@ from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.runtime import Runtime
 from chromview_core.timeless import kernels
 from chromview_core.timeless.agreement import adjusted_rand_index
-from chromview_core.timeless.model import Data, Model, assign, e_step, means
+from chromview_core.timeless.model import Data, Model, as_one_cluster, assign, e_step, means
 
 SEARCHES = 3  # Independent of each other, so that their agreement measures stability.
 STARTS = 2  # In each search.
@@ -74,8 +74,7 @@ def fit_clusters(
     everything, signal = np.arange(data.count), np.flatnonzero(~noise)
     fixed: Floats = np.empty((0, data.terms))
     if noise.any():
-        one = Model.around(data, np.zeros((1, len(data.parents))))
-        fixed = e_step(data.take(np.flatnonzero(noise)), one, runtime)[1]
+        fixed = as_one_cluster(data.take(np.flatnonzero(noise)), runtime)
 
     def draw(rows: Ints, per_cluster: int) -> Ints:
         wanted = per_cluster * max(k, _FEWEST_SAMPLED)

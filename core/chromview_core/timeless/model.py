@@ -107,6 +107,18 @@ def means(data: Data, moments: Floats) -> Floats:
     return np.asarray(moments[:, 1 : 1 + len(data.parents)] / moments[:, :1])
 
 
+def variances(data: Data, moments: Floats) -> Floats:
+    """Each cluster's variance of each feature, whatever its parent."""
+    count = len(data.parents)
+    squares = moments[:, 1 + count : 1 + 2 * count] / moments[:, :1]
+    return np.asarray(np.maximum(0, squares - means(data, moments) ** 2))
+
+
+def as_one_cluster(data: Data, runtime: Runtime) -> Floats:
+    """The moments of all rows together."""
+    return e_step(data, Model.around(data, np.zeros((1, len(data.parents)))), runtime)[1]
+
+
 def e_step(data: Data, model: Model, runtime: Runtime, exact: bool = False) -> tuple[float, Floats]:
     """The log-likelihood and the moments, in double precision if `exact`."""
     parts = _over_chunks(data, model, runtime, exact, None)

@@ -13,6 +13,7 @@ from chromview_core.lineage import Lineage
 
 _REPRESSIVE = re.compile(r"h3k27me[23]|h3k9me[23]|h4k20me3|h2ak119ub", re.IGNORECASE)
 _SMALLEST_CHANGE = 0.3  # In log2 units.
+_SMALLEST_SCATTER, _WIDER = 0.5, 1.5  # In log2 units, and over the tightest cluster's.
 _MOST_EVENTS = 3
 _MINOR = 0.45  # A change under this share of a cluster's largest goes unmentioned.
 
@@ -33,27 +34,36 @@ class _Reading:
     place: tuple[float, ...]
 
 
-def name_clusters(changes: Floats, layout: Layout, has_noise: bool) -> tuple[Ints, list[str]]:
+def name_clusters(
+    changes: Floats, layout: Layout, has_noise: bool, scatter: Floats | None = None
+) -> tuple[Ints, list[str]]:
     """The order of the rows of `changes` (K, features), and their names in that order.
 
     Rises come before falls and early before late; then the steady clusters, and noise last.
+    `scatter` is each cluster's typical standard deviation of a feature.
     """
     ordinary = changes[: len(changes) - has_noise]
     # Normalisation leaves small changes in steady regions, the larger the more the others move.
     steady = max(_SMALLEST_CHANGE, float(np.median(np.abs(ordinary).max(axis=1))) / 4)
     shape = len(layout.sides), len(layout.marks), -1
-    readings = [_read(row.reshape(shape), layout, steady) for row in ordinary]
+    spreads = np.zeros(len(ordinary)) if scatter is None else scatter[: len(ordinary)]
+    # Members that move far in both directions have a mean as flat as that of steady ones.
+    varies = spreads >= max(_SMALLEST_SCATTER, _WIDER * spreads.min())
+    readings = [
+        _read(row.reshape(shape), layout, steady, "variable" if is_wide else "steady")
+        for row, is_wide in zip(ordinary, varies, strict=True)
+    ]
     order = sorted(range(len(readings)), key=lambda number: readings[number].place)
     names = _distinguish([readings[number] for number in order])
     return np.array(order + [len(order)] * has_noise), names + ["noise"] * has_noise
 
 
-def _read(changes: Floats, layout: Layout, steady: float) -> _Reading:
+def _read(changes: Floats, layout: Layout, steady: float, if_flat: str) -> _Reading:
     side, mark, edge = np.unravel_index(np.abs(changes).argmax(), changes.shape)
     strongest = changes[side, mark, edge]
-    detail = f"{layout.marks[mark]} {strongest:+.1f}".replace(" -", " −")
+    detail = f"{layout.marks[mark]} {strongest:+z.1f}".replace(" -", " −")
     if abs(strongest) < steady:
-        return _Reading("steady", detail, (2, -abs(strongest)))
+        return _Reading(if_flat, detail, (2, -abs(strongest)))
     sizes = np.abs(changes).max(axis=(0, 2))
     active = np.array([not _REPRESSIVE.search(name) for name in layout.marks])
     if (sizes * active).max() >= max(steady, abs(strongest) / 3):  # These tell activity best.
@@ -61,7 +71,8 @@ def _read(changes: Floats, layout: Layout, steady: float) -> _Reading:
     course, subject = changes[:, mark], f"{layout.marks[mark]} "
     if active[mark]:
         together = changes[:, active].mean(axis=1)
-        if np.abs(together).max() >= max(_SMALLEST_CHANGE, 0.4 * sizes[mark]):
+        is_alone = active.sum() > 1 and (sizes[active] >= sizes[mark] / 4).sum() == 1
+        if not is_alone and np.abs(together).max() >= max(_SMALLEST_CHANGE, 0.4 * sizes[mark]):
             course, subject = together, ""
     threshold = max(_SMALLEST_CHANGE, _MINOR * np.abs(course).max())
     events = [_events(values, threshold) for values in course]

@@ -74,6 +74,8 @@ def choose_regions(
         regions = _classify(regions, genes, strict=not as_given)
     else:
         regions = regions.with_columns(pl.col("type").fill_null("region"))
+    # A region that is gone by now is neither promoter nor enhancer to whoever reads the table.
+    regions = regions.with_columns(pl.when(pl.col("dropped").is_null()).then("type"))
     length = pl.col("chrom").replace_strict(genome.sizes, return_dtype=pl.Int64)
     regions = regions.with_columns(
         feature_start=(pl.col("start") - options.extend).clip(0, length),
@@ -122,12 +124,17 @@ def _classify(regions: pl.DataFrame, genes: pl.DataFrame, strict: bool) -> pl.Da
     if strict:
         several = numbers["region"].is_in(_with_several_genes(found).implode())
         regions = drop(drop(regions, several, SEVERAL_GENES), convergent, CONVERGENT)
-        kind = pl.when(~(several | convergent)).then(kind)
+    regions = regions.with_columns(promoters.drop("region", "convergent")).with_columns(
+        type=kind, divergent_gene=pl.when(~convergent).then("divergent_gene")
+    )
+    return with_nearest_genes(regions, genes)
+
+
+def with_nearest_genes(regions: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
+    starts = intervals.transcription_starts(genes)
     rows, distances = intervals.nearest(regions, starts)
     near = pl.when(pl.Series(rows >= 0))
-    return regions.with_columns(promoters.drop("region", "convergent")).with_columns(
-        type=kind,
-        divergent_gene=pl.when(~convergent).then("divergent_gene"),
+    return regions.with_columns(
         nearest_gene=pl.coalesce("gene", near.then(starts["name"].gather(rows))),
         tss_distance=near.then(pl.Series(distances)),
     )

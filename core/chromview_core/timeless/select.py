@@ -13,11 +13,13 @@ from chromview_core.timeless.fit import Fit, converge, fit_clusters
 from chromview_core.timeless.model import (
     Data,
     Model,
+    as_one_cluster,
     assign,
     count_parameters,
     e_step,
     means,
     posteriors,
+    variances,
 )
 from chromview_core.timeless.naming import Layout, name_clusters
 from chromview_core.timeless.options import ROWS_PER_CLUSTER
@@ -92,7 +94,8 @@ def solve(unit: tuple[Problem, int, int], runtime: Runtime) -> Solution:
         parts.append((problem.multi, _refit(problem.multi, fit, runtime)))
     assigned = [assign(rows, model, runtime) for rows, model in parts]
     changes = means(data, fit.moments) + data.centre
-    order, names = name_clusters(changes, problem.layout, problem.has_noise)
+    scatter = np.sqrt(variances(data, fit.moments).mean(axis=1))
+    order, names = name_clusters(changes, problem.layout, problem.has_noise, scatter)
     numbers = (np.argsort(order) + 1).astype(np.uint8)
     support = None
     if len(problem.layout.sides) == 2:
@@ -114,6 +117,13 @@ def _support(pairs: Data, model: Model, runtime: Runtime) -> Floats:
     one, other = (posteriors(pairs, model.blind_to(it), runtime) for it in (is_first, ~is_first))
     ratios = np.einsum("ik,ik,k->i", one, other, 1 / model.weights)
     return np.asarray(np.maximum(np.log(ratios), _LEAST_SUPPORT), np.float32)
+
+
+def bic_of_one_cluster(data: Data, runtime: Runtime) -> float:
+    """What a clustering has to beat, to be more than a cut through one cloud."""
+    model = Model.estimate(data, as_one_cluster(data, runtime))
+    likelihood = e_step(data, model, runtime, exact=True)[0]
+    return -2 * likelihood + count_parameters(data, 1) * float(np.log(data.count))
 
 
 def selection_table(data: Data, solutions: Sequence[Solution]) -> pl.DataFrame:
