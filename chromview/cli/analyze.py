@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> None:
 
     from chromview.project.disk import replacing
     from chromview.project.folder import absolute
-    from chromview.workflows.analyze import REPORT_FILE, analyze
+    from chromview.workflows.analyze import REPORT_FILE, analyze, names_by_need
 
     if options.list:
         _list(options)
@@ -32,9 +32,8 @@ def run(options: argparse.Namespace) -> None:
     for findings in result.findings.values():
         for finding in findings:
             print(f"{finding.title}\n  {finding.reading}")
-    for need in dict.fromkeys(result.skipped.values()):
-        names = [name for name, own in result.skipped.items() if own == need]
-        say(f"Skipped {', '.join(names)}: {need}")
+    for need, names in names_by_need(result.skipped).items():
+        say(f"Skipped {names}: {need}")
     say(f"Results: {result.folder}")
     report = result.folder / REPORT_FILE
     if options.report:

@@ -15,7 +15,7 @@ from chromview.project.folder import PathLike
 from chromview.project.tables import save_table, write_tsv
 from chromview.results.study import Study
 from chromview.workflows.analyses import Finding, MissingData
-from chromview.workflows.analyses.batch import Batch, run_batch, source_runs
+from chromview.workflows.analyses.batch import Batch, run_batch
 from chromview.workflows.report import write_report
 from chromview_core.design import Design, Kind
 from chromview_core.runtime import Runtime
@@ -47,13 +47,24 @@ def analyze(
     batch = run_batch(study, [names] if isinstance(names, str) else names, runtime)
     if not batch.findings:
         cause = "there is nothing to analyse yet; run `chromview chromtime` or `chromview timeless`"
+        if study.run_ids:
+            needs = (f"\n  {names}: {need}" for need, names in names_by_need(batch.skipped).items())
+            cause = "no analysis has the data that it needs." + "".join(needs)
         raise MissingData(cause, study.project.folder)
     saved = save_batch(study, batch, runtime, with_report=True)
     return Analyzed(saved, saved.run_folder(saved.runs[-1]), batch.findings, batch.skipped)
 
 
+def names_by_need(skipped: Mapping[str, str]) -> dict[str, str]:
+    """Analyses that lack the same thing are listed together."""
+    return {
+        need: ", ".join(name for name, own in skipped.items() if own == need)
+        for need in skipped.values()
+    }
+
+
 def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool = False) -> Project:
-    sources, folder = source_runs(study), study.project.folder
+    sources, folder = study.run_ids, study.project.folder
     words = ["chromview", "analyze", str(folder), *batch.findings]
     words += [word for run in sources for word in ("--run", run)]
     with change_project(folder, runtime) as change:
@@ -88,7 +99,6 @@ def _write_tables(batch: Batch, folder: Path) -> None:
     """One file holds the rows of all assays or clusterings, which its first columns name."""
     for name, findings in batch.findings.items():
         files: dict[str, list[pl.DataFrame]] = {}
-
         for finding in findings:
             extras = {f"{name}-{extra}": table for extra, table in finding.extras.items()}
             for stem, table in ({name: finding.table} | extras).items():

@@ -157,7 +157,9 @@ def _call(evidence: Evidence, lineage: Lineage, run: Boundaries, runtime: Runtim
     limit = run.options.n_training_examples
     training = _TRAINING_BLOCKS if limit < 0 else min(limit, _TRAINING_BLOCKS)
     options = replace(run.options, n_training_examples=training)
-    fit = fit_model(evidence, lineage.parents, options, runtime)
+    # From the run's own model, training reaches the same optimum in half the steps.
+    start = run.model if lineage == run.lineage else None
+    fit = fit_model(evidence, lineage.parents, options, runtime, start)
     calls = call_peaks(
         evidence, lineage.parents, fit.model, fit.unenriched, options.q_value, runtime, TRAINING
     )

@@ -124,7 +124,7 @@ def test_the_leader_is_timed_along_the_lineage():
     one = np.array([[4, 0, 0], [0, 2, 0], [0, 2, 0], [0, 0, 0], [1, 0, 6]])
     other = np.array([[0, 0, 2], [0, 2, 0], [0, 0, 2], [2, 0, 0], [2, 0, 0]])
     found = timing.leaders(one, other, Lineage.parse("A>B>C,B>D"))
-    assert found["lead"].to_list() == [1, 0, None, None, 0]
+    assert found["lead"].to_list() == [1, 0, None, None, -1]
     assert found["lead_by_size"].gather([0, 1, 4]).to_list() == [1, 0, -1]
 
 

@@ -108,8 +108,18 @@ def test_profiles_follow_the_papers_methods():
 
 
 def test_linked_and_nearest_genes_are_compared_where_they_differ():
-    levels = np.random.default_rng(5).normal(size=(50, 1)) + (np.arange(50) < 20)[:, None]
+    levels = np.random.default_rng(5).normal(size=(50, 2)) + np.outer(np.arange(50) < 20, [3, 5])
     pairs = pl.DataFrame({"cluster": 1, "linked": np.arange(30), "nearest": np.arange(20, 50)})
+    table = profiles.linked_against_nearest(pairs, levels).filter(time=1)
+    assert table["value"].to_list() == pytest.approx([levels[:30, 1].mean(), levels[20:, 1].mean()])
+    rises = (levels[:, 1] - levels[:, 0]) / 2
+    assert table["p"][0] == pytest.approx(stats.mannwhitneyu(rises[:20], rises[30:]).pvalue)
+    assert table["difference"][0] == pytest.approx(rises[:20].mean() - rises[30:].mean())
+
+
+def test_linked_genes_that_are_only_higher_do_not_differ():
+    rng, genes = np.random.default_rng(6), np.arange(4000)
+    levels = rng.normal(size=(8000, 4)) + 3 * (np.arange(8000) < 4000)[:, None]
+    pairs = pl.DataFrame({"cluster": genes // 40, "linked": genes, "nearest": genes + 4000})
     table = profiles.linked_against_nearest(pairs, levels)
-    assert table["value"].to_list() == pytest.approx([levels[:30].mean(), levels[20:].mean()])
-    assert table["p"][0] == pytest.approx(stats.mannwhitneyu(levels[:20, 0], levels[30:, 0]).pvalue)
+    assert_at_most_nominal(table.filter(genes="linked")["p"])

@@ -8,13 +8,14 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from chromview.figures.description import Page
+from chromview.figures.description import POINTS_PER_MM, Page
 from chromview.results.study import Study
 from chromview.workflows.analyses import ANALYSES, MissingData, evidence
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.inputs import import_samples
 from chromview_core.design import Design, Sample
 from chromview_core.runtime import Runtime
+from chromview_core.simulate import NULL, Plan, simulate
 from chromview_core.simulate.factors import FACTORS
 from chromview_core.simulate.genes import gene_set_name
 from tests.analysis.made_up import assert_at_most_nominal
@@ -111,19 +112,17 @@ def test_planted_effects_on_clusters_are_found(load):
     assert {("enhancer", "D2 → D5"), ("promoter", "D5 → Neuron")} <= set(
         moving.select("type", "step").rows()
     )
-    lead = (
-        ANALYSES["first-move"]
-        .run(study, "H3K4me1, promoter-enhancer")
-        .table.filter(cluster=neuron, move="widen", side="promoter")
-    )
-    assert lead["q"][0] <= 0.05 and lead["other_first"][0] > lead["side_first"][0]
+    for mark in ("H3K27ac", "H3K4me1"):  # The first appears on both sides at the same step.
+        leads = ANALYSES["first-move"].run(study, f"{mark}, promoter-enhancer").table
+        lead = leads.filter(cluster=neuron, move="widen", side="promoter")
+        assert lead["q"][0] <= 0.05 and lead["other_first"][0] > lead["side_first"][0]
 
 
 @pytest.mark.parametrize(
     "name",
     [
         "enrichment", "direction", "expression-signal", "region-sets", "gene-sets", "motifs",
-        "atac-correlation",
+        "atac-correlation", "linked-genes", "first-move",
     ],
 )  # fmt: skip
 def test_nothing_is_found_where_clusters_only_differ_in_width_signal_and_gc(load, name):
@@ -133,6 +132,29 @@ def test_nothing_is_found_where_clusters_only_differ_in_width_signal_and_gc(load
     if "set" in table.columns:  # The open regions are made from the ATAC peaks.
         table = table.filter(~pl.col("set").str.starts_with("ATAC"))
     assert_at_most_nominal(table["p"].drop_nulls())
+
+
+def test_marks_that_share_only_width_and_signal_do_not_colocalise(tmp_path):
+    plan = Plan(
+        genes=150, without=(*NULL, "concert"), confounded=True, sequence=False, matrices=False
+    )
+    truth = simulate(tmp_path / "inputs", plan)
+    reads = Design(tuple(it for it in truth.design.select("reads") if it.assay in plan.marks))
+    study = Study.load(chromtime(tmp_path / "p", samples=reads, genome=truth.genome))
+    assert_at_most_nominal(ANALYSES["colocalization"].run(study).table["p"])
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_a_figure_of_one_column_fits_a_page(load, name):
+    finding = found(load("knockout" if name in NEEDS_TWO else "planted")[0], name)
+    assert finding.draw(Page.from_mm(89)).height <= 230 * POINTS_PER_MM
+
+
+def test_loops_of_one_time_point_are_no_time_course(load):
+    study, _ = load("planted")
+    loops = study.clusters.loops.with_columns(times=pl.lit(["D0"]))
+    once = replace(study, clusters=replace(study.clusters, loops=loops))
+    assert "Hi-C" not in ANALYSES["support"].run(once).table["measure"]
 
 
 def test_clusters_that_only_follow_width_show_no_dynamics_of_their_own(load):

@@ -17,8 +17,8 @@ from chromview.figures.plots import bars, boxes, error_bars
 from chromview.results.clusters import Clustering, Clusters
 
 _MEASURES = {
-    "expression": ("Expression", "log2(1 + x)"),
-    "accessibility": ("Accessibility", "Signal"),
+    "expression": ("RNA", "log2(1 + x)"),
+    "accessibility": ("ATAC", "Signal"),
     "Hi-C": ("Hi-C", "% of loops"),
 }
 
@@ -76,7 +76,7 @@ def support(
             marks = _time_bars(own, "of", colors, times, page) if len(own) else []
             count = (
                 f"{own['count'][0]:,} {own['of'][0]}s"
-                if len(own) and measure == "expression"
+                if len(own) and measure == "expression" and not parts.is_narrow(page)
                 else ""
             )
             charts.append(
@@ -90,10 +90,11 @@ def support(
     keys = mark_legend(page, clusters)
     if "accessibility" in measures and len(sides) > 1:
         keys += [Key(f"{side} accessibility", colors[side]) for side in sides]
-    note = "Whiskers are 95% intervals. Hi-C is the cluster's share of a time point's loops."
+    note = "Whiskers are 95% intervals. " * (measures != ["Hi-C"])
+    note += "Hi-C is the cluster's share of a time point's loops." * ("Hi-C" in measures)
     return chart_grid(
-        page, charts, widths=[1.1 * len(clustering.sides), *[1] * len(measures)], title=title,
-        legend=keys, note=note, plot_height=5.5 * page.font_size,
+        page, charts, widths=[1.2 * len(clustering.sides), *[1] * len(measures)], title=title,
+        legend=keys, note=note.strip(), plot_height=5.5 * page.font_size,
     )  # fmt: skip
 
 
@@ -142,7 +143,7 @@ def linked_genes(
             *_time_bars(rows, "genes", colors, times, page),
             Texts(at, height, marked, theme.text, page.font_size, "center"),
         ]
-        y = Axis("log2(1 + expression)", zero=True)
+        y = Axis("log2(1 + x)", zero=True)
         charts.append(
             Chart(
                 marks,
@@ -153,10 +154,20 @@ def linked_genes(
             )
         )
     keys = [Key("linked by Hi-C", colors["linked"]), Key("nearest TSS", colors["nearest"])]
-    note = f"Whiskers are 95% intervals of the mean. {parts.STARS_NOTE}"
-    return chart_grid(
-        page, charts, title=title, legend=keys, note=note, share_x=True, share_y=True, aspect=0.6
+    note = (
+        "Mean expression, with 95% intervals. The lists differ, with each gene taken relative to "
+        f"its own mean over time: {parts.STARS_NOTE}"
     )
+    return _per_cluster(page, charts, title, keys, note)
+
+
+def _per_cluster(
+    page: Page, charts: Sequence[Chart], title: str, keys: Sequence[Key], note: str
+) -> Figure:
+    return chart_grid(
+        page, charts, parts.small_multiples(page), title=title, legend=keys, note=note,
+        share_x=True, share_y=True, aspect=0.6,
+    )  # fmt: skip
 
 
 def moving_shares(table: pl.DataFrame, page: Page, title: str) -> Figure:
@@ -170,7 +181,7 @@ def moving_shares(table: pl.DataFrame, page: Page, title: str) -> Figure:
             rows["share"],
         )
         texts = [
-            "" if share is None else f"{share:.0%}" * has_room + parts.stars(q) * ((fold or 0) > 1)
+            "–" if share is None else f"{share:.0%}" * has_room + parts.stars(q) * ((fold or 0) > 1)
             for share, fold, q in rows.select("share", "fold", "q").iter_rows()
         ]
         x, y = parts.places(rows["step"], steps), parts.places(rows["label"], labels)
@@ -188,7 +199,7 @@ def moving_shares(table: pl.DataFrame, page: Page, title: str) -> Figure:
 
 def leaders(table: pl.DataFrame, page: Page, title: str) -> Figure:
     theme, size, charts = page.theme, page.font_size, []
-    tints = theme.category(6), theme.grid, theme.category(2)
+    tints = theme.category(6), mix(theme.steady, theme.background, 0.4), theme.category(2)
     for (side, other, move), rows in parts.numbered(table).group_by(
         "side", "other_side", "move", maintain_order=True
     ):
@@ -217,7 +228,7 @@ def leaders(table: pl.DataFrame, page: Page, title: str) -> Figure:
                 legend=keys,
             )
         )
-    note = f"By the earliest moves. The largest moves agree: {parts.STARS_NOTE}"
+    note = f"By the earliest move, then by half-way. The largest moves agree: {parts.STARS_NOTE}"
     height = 1.5 * size * table["cluster"].n_unique()
     return chart_grid(page, charts, 2, title=title, note=note, share_y=True, plot_height=height)
 
@@ -260,13 +271,4 @@ def overlay(
         )
     keys = [Key(conditions[0], theme.text, "line"), Key(conditions[1], theme.text, "dashed")]
     note = f"The same regions in both conditions, grouped by their cluster in {conditions[0]}."
-    return chart_grid(
-        page,
-        charts,
-        title=title,
-        legend=[*mark_legend(page, clusters), *keys],
-        note=note,
-        share_x=True,
-        share_y=True,
-        aspect=0.6,
-    )
+    return _per_cluster(page, charts, title, mark_legend(page, clusters, False) + keys, note)

@@ -25,7 +25,7 @@ def _move_curves(rows: pl.DataFrame, y: str, page: Page) -> list[Mark]:
 
 
 def by_rank(table: pl.DataFrame, page: Page, title: str) -> Figure:
-    axis = Axis("Boundaries, ranked by posterior", log=True)
+    axis = Axis("Rank by posterior", log=True)
     charts = []
     for (step,), rows in parts.numbered(table).group_by("step", maintain_order=True):
         span = np.log10(parts.floats(rows["rank"]))
@@ -35,11 +35,14 @@ def by_rank(table: pl.DataFrame, page: Page, title: str) -> Figure:
     keys = [Key(f"most likely: {move}", page.theme.dynamics[move], "line") for move in MOVES]
     keys.append(Key("all blocks at a TSS", page.theme.axis, "dashed"))
     note = f"The running mean over the genes whose TSS lies in each boundary's block. {_BANDS}"
-    return chart_grid(page, charts, title=title, legend=keys, note=note, share_y=True, aspect=0.85)
+    return chart_grid(
+        page, charts, parts.small_multiples(page), title=title, legend=keys, note=note,
+        share_x=True, share_y=True, aspect=0.85,
+    )  # fmt: skip
 
 
 def joint_against_alone(table: pl.DataFrame, page: Page, title: str) -> Figure:
-    theme, axis = page.theme, Axis("Boundaries, ranked", log=True)
+    theme, axis = page.theme, Axis("Rank", log=True)
     both = table.select("joint", "alone").to_numpy()
     limits = min(48.0, both.min() - 2), max(52.0, both.max() + 2)
     charts = []
@@ -54,20 +57,21 @@ def joint_against_alone(table: pl.DataFrame, page: Page, title: str) -> Figure:
                 Lines(x, joint, color, 2 * page.hairline),
                 Points(x, joint, color, 2 * page.hairline, ids=own["id"].to_numpy()),
             ]
-            charts.append(Chart(marks, axis, Axis("Mean percentile", limits), f"{step}: {move}"))
+            charts.append(Chart(marks, axis, Axis("Percentile", limits), f"{step}: {move}"))
         gains = [
             parts.reference_line(span.min(), span.max(), page),
             *_move_curves(rows, "gain", page),
         ]
-        charts.append(Chart(gains, axis, Axis("Percentiles"), "Joint − alone"))
+        charts.append(Chart(gains, axis, Axis("Gain"), "Joint − alone"))
     keys = [Key(f"called jointly: {move}", theme.dynamics[move], "line") for move in MOVES]
     keys.append(Key("each time point called alone", theme.text, "line"))
     note = (
         f"The percentile of expression change is 100 where it best agrees with the move. {_BANDS}"
     )
     return chart_grid(
-        page, charts, 3, title=title, legend=keys, note=note, share_x=True, aspect=0.55
-    )
+        page, charts, 3, title=title, legend=keys, note=note, share_x=True,
+        plot_height=max(6 * page.font_size, page.width / 7),
+    )  # fmt: skip
 
 
 def by_signal(table: pl.DataFrame, curves: pl.DataFrame, page: Page, title: str) -> Figure:
@@ -80,12 +84,8 @@ def by_signal(table: pl.DataFrame, curves: pl.DataFrame, page: Page, title: str)
         if len(own := curves.filter(dynamic=name).with_columns(id=row)):
             x = parts.floats(own["signal_change"])
             lines += parts.curve(x, own, "change", colors[name], page)
-    rows, effects = (
-        np.arange(len(table)),
-        parts.floats(
-            table.select(pl.when(dynamic="steady").then(0).otherwise("effect")).to_series()
-        ),
-    )
+    rows = np.arange(len(table))
+    effects = np.where(table["dynamic"] == "steady", 0, parts.floats(table["effect"]))
     fills, marked = [colors[name] for name in table["dynamic"]], map(parts.stars, table["q"])
     forest: list[Mark] = [
         Lines(0, [-0.5, len(table) - 0.5], theme.axis, page.hairline, dashed=True),
@@ -101,7 +101,8 @@ def by_signal(table: pl.DataFrame, curves: pl.DataFrame, page: Page, title: str)
     counts = zip(table["dynamic"], table["peaks"], strict=True)
     keys = [Key(f"{name} ({count:,})", colors[name], "line") for name, count in counts]
     note = f"Loess curves for the nearest TSS within 50 kb. {_BANDS} {parts.STARS_NOTE}"
-    return chart_grid(page, charts, 2, title=title, legend=keys, note=note, aspect=0.85)
+    columns, aspect = (1, 0.7) if parts.is_narrow(page) else (2, 0.85)
+    return chart_grid(page, charts, columns, title=title, legend=keys, note=note, aspect=aspect)
 
 
 def direction(table: pl.DataFrame, page: Page, title: str) -> Figure:
@@ -128,8 +129,12 @@ def direction(table: pl.DataFrame, page: Page, title: str) -> Figure:
         marks.append(
             Texts(at, counts.max(axis=0), tests, theme.muted, size, "center", dy=-2 * size)
         )
-        x = Axis(categories=["Within 1 kb of a TSS", "Distal"])
-        y = Axis("Moves", (0, 1.25 * counts.max(initial=1)), integers=True)
+        x = Axis(categories=["At a TSS", "Distal"])
+        y = Axis("Moves", (0, 1.3 * counts.max(initial=1)), integers=True)
         charts.append(Chart(marks, x, y, heading, legend=sides))
-    note = "Without appearances, disappearances and blocks near TSSs of both strands."
-    return chart_grid(page, charts, 2, title=title, note=note)
+    note = (
+        "At a TSS is within 1 kb of one. Without appearances, disappearances and blocks near TSSs "
+        "of both strands."
+    )
+    height = max(13 * size, page.width / 3.5)
+    return chart_grid(page, charts, 2, title=title, note=note, plot_height=height)

@@ -20,15 +20,22 @@ _NODE = 0.06  # Half a bar of the flow diagram, in steps.
 
 
 def _parameter_chart(
-    parameters: pl.DataFrame, names: dict[str, tuple[str, str]], title: str, y: Axis, page: Page
+    parameters: pl.DataFrame,
+    lineage: Lineage,
+    names: dict[str, tuple[str, str]],
+    title: str,
+    y: Axis,
+    page: Page,
 ) -> Chart:
     """`names` gives each column's label and colour."""
     rows = parameters.drop_nulls(list(names))
     x, marks = np.arange(len(rows)), list[Mark]()
+    edges = np.array(lineage.edges) - (len(parameters) - len(rows))
+    edges = edges[edges[:, 0] >= 0]
     for column, (_, color) in names.items():
         values = parts.floats(rows[column])
         marks += [
-            Lines(x, values, color, 2 * page.hairline),
+            Lines(edges, values[edges], color, 2 * page.hairline),
             Points(x, values, color, page.font_size / 2),
         ]
     keys = [Key(label, color, "line") for label, color in names.values()]
@@ -45,6 +52,7 @@ def overview(
     table: pl.DataFrame,
     widths: pl.DataFrame,
     parameters: pl.DataFrame,
+    lineage: Lineage,
     likelihoods: Sequence[float],
     page: Page,
     title: str,
@@ -78,21 +86,21 @@ def overview(
             "Convergence",
         ),
         _parameter_chart(
-            parameters, {f"prior_{word}": (word, color) for word, color in moves.items()},
+            parameters, lineage, {f"prior_{word}": (word, it) for word, it in moves.items()},
             "Fitted chance of a move", Axis("Per side", format=percent, zero=True), page,
         ),
         _parameter_chart(
-            parameters, {f"move_{word}": (word, color) for word, color in moves.items()},
+            parameters, lineage, {f"move_{word}": (word, it) for word, it in moves.items()},
             "Fitted length of a move", Axis("Mean", format=bases, zero=True), page,
         ),
         _parameter_chart(
-            parameters, {"peak_over_background": ("peak / background", theme.text)},
+            parameters, lineage, {"peak_over_background": ("peak / background", theme.text)},
             "Fitted enrichment", Axis("Ratio of mean counts", zero=True), page,
         ),
     ]  # fmt: skip
     keys = [Key(word, theme.dynamics[word]) for word in parts.distinct(table["dynamic"])]
     note = "Boxes show quartiles, and whiskers the 5th and 95th percentiles."
-    columns = 3 if page.width > 55 * page.font_size else 2
+    columns = 2 if parts.is_narrow(page) else 3
     return chart_grid(page, charts, columns, title=title, legend=keys, note=note)
 
 
@@ -118,11 +126,13 @@ def patterns(table: pl.DataFrame, times: Sequence[str], page: Page, title: str) 
     means = table.select(pl.selectors.starts_with("width_")).to_numpy()
     bar = ColorBar("Mean width (kb)", theme.sequential, 0, means.max(initial=1) / 1000)
     y, x = np.indices(means.shape).reshape(2, -1)
-    has_room = page.width / 2.6 / len(times) > 2.2 * size
+    has_room = page.width / (1.7 if parts.is_narrow(page) else 2.6) / len(times) > 2.2 * size
     texts = [f"{mean / 1000:.1f}" if has_room else "" for mean in means.ravel()]
     tiles = parts.cells(x, y, bar.colors(means.ravel() / 1000, 0, bar.high), texts, y, page)
     widths = Chart(tiles, parts.categories(times), names, legend=[bar])
     height = 2 * size * len(table)
+    if parts.is_narrow(page):
+        return chart_grid(page, [totals, widths], 1, title=title, plot_height=0.7 * height)
     return chart_grid(page, [totals, widths], 2, title=title, share_y=True, plot_height=height)
 
 

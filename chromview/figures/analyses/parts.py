@@ -84,6 +84,16 @@ def cells(
     ]
 
 
+def is_narrow(page: Page) -> bool:
+    """Such as one column of a journal."""
+    return page.width < 55 * page.font_size
+
+
+def small_multiples(page: Page) -> int | None:
+    """The columns of a grid of like charts: one column of them would outgrow any page."""
+    return 2 if is_narrow(page) else None
+
+
 def fold_bar(folds: pl.Series, page: Page) -> ColorBar:
     reach = np.ceil(np.abs(np.log2(floats(folds.fill_null(1).clip(1 / 8, 8)))).max(initial=1))
     return ColorBar(
@@ -101,9 +111,10 @@ def fold_cells(
     folds, marked = floats(rows["fold"]), [stars(q) for q in rows["q"]]
     fills = bar.colors(np.log2(np.nan_to_num(folds, nan=1).clip(1e-3)), bar.low, bar.high)
     pale = (0.3 * fills + 0.7 * bar.colors(0.5)).astype(np.uint8)
+    most_stars = 3 if cell_width > 1.3 * page.font_size else 1
     has_room = cell_width > 2.7 * page.font_size
     texts = [
-        "" if np.isnan(fold) else f"{fold:.{int(fold < 9.95)}f}" * has_room + mark
+        "" if np.isnan(fold) else f"{fold:.{int(fold < 9.95)}f}" * has_room + mark[:most_stars]
         for fold, mark in zip(folds, marked, strict=True)
     ]
     fills = np.where(np.array(marked)[:, None] != "", fills, pale)

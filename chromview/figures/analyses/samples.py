@@ -51,8 +51,9 @@ def agreement(table: pl.DataFrame, page: Page, title: str) -> Figure:
     )
     height = 1.8 * page.font_size * len(words)
     return chart_grid(
-        page, charts, title=title, legend=keys, note=note, share_y=True, plot_height=height
-    )
+        page, charts, parts.small_multiples(page), title=title, legend=keys, note=note,
+        share_y=True, plot_height=height,
+    )  # fmt: skip
 
 
 def components(table: pl.DataFrame, shares: Floats, page: Page, title: str) -> Figure:
@@ -154,7 +155,7 @@ def differences(
         charts.append(Chart(spans, x, Axis(categories=times), f"{row + 1}. {table['block'][row]}"))
     keys = [Key(name, tint) for name, tint in zip(names, tints, strict=True)]
     note = "The peaks of the blocks that differ most, with both conditions on one scale."
-    columns = 3 if page.width > 55 * size else 2
+    columns = 2 if parts.is_narrow(page) else 3
     return chart_grid(page, charts, columns, title=title, legend=keys, note=note)
 
 

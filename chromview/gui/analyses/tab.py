@@ -21,7 +21,7 @@ from chromview.results.agreement import load_agreement
 from chromview.results.study import Study
 from chromview.results.wording import counted
 from chromview.workflows.analyses import ANALYSES, Finding, Loci, MissingData
-from chromview.workflows.analyses.batch import Batch, source_runs
+from chromview.workflows.analyses.batch import Batch
 from chromview.workflows.analyze import Analyzed, analyze, save_batch
 from chromview.workflows.report import write_report
 from chromview_core.errors import explain
@@ -48,7 +48,7 @@ def _basis(study: Study | None) -> object:
         return None
     project = study.project
     state = study.clusters and study.clusters.state
-    return project.folder, project.design, set(project.manifest.imports), source_runs(study), state
+    return project.folder, project.design, set(project.manifest.imports), study.run_ids, state
 
 
 def _keep_peak_columns(study: Study, name: str, finding: Finding, runtime: Runtime) -> Project:
@@ -280,7 +280,7 @@ class AnalysesTab(QWidget):
         """Show a project that has gained a run of analyses."""
         study = self._session.study
         if study and study.project.folder == project.folder and project is not study.project:
-            self._session.load(project, source_runs(study))
+            self._session.load(project, study.run_ids)
 
     def _follow_row(self, row: int) -> None:
         if finding := self.result.finding:
@@ -304,7 +304,7 @@ class AnalysesTab(QWidget):
 
         if study := self._session.study:
             self._session.save()  # The run reads the chosen K and the clusters' names from disk.
-            work = partial(analyze, study.project.folder, runs=source_runs(study))
+            work = partial(analyze, study.project.folder, runs=study.run_ids)
             self._session.jobs.start("Running all analyses", lambda it: work(runtime=it), done)
 
     def _ask_for_report(self) -> None:

@@ -25,12 +25,6 @@ class Batch:
         return " ".join([*(ANALYSES[name].method for name in self.findings), CORRECTION])
 
 
-def source_runs(study: Study) -> list[str]:
-    """The ids of the runs whose results a study shows, oldest first."""
-    shown = {it.run.id for it in (*study.boundaries, study.clusters) if it}
-    return [run.id for run in study.project.runs if run.id in shown]
-
-
 def run_batch(study: Study, names: Sequence[str], runtime: Runtime) -> Batch:
     """Without `names`, all that the data allow. A named analysis that lacks data is an error."""
     if unknown := [name for name in names if name not in ANALYSES]:

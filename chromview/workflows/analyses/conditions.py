@@ -136,17 +136,9 @@ def _cluster_changes(study: Study, subject: GroupedTwice, runtime: Runtime) -> F
         both.select(it, f"{it}2").to_numpy().T for it in ("cluster", "posterior")
     )
     table = conditions.count_changes(clusters, posteriors, first.clustering.k)
-    both = both.with_columns(sure=conditions.is_sure_change(clusters, posteriors)).select(
-        "chrom",
-        "start",
-        "end",
-        "name",
-        "gene",
-        "cluster",
-        "cluster2",
-        "posterior",
-        "posterior2",
-        "sure",
+    both = both.select(
+        *("chrom", "start", "end", "name", "gene", "cluster", "cluster2", "^posterior2?$"),
+        sure=conditions.is_sure_change(clusters, posteriors),
     )
     both = both.sort(
         pl.col("posterior") + pl.col("posterior2"), descending=True, maintain_order=True

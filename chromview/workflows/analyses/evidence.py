@@ -1,6 +1,6 @@
 """The project's other data, in the form in which analyses set it against calls and clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 from chromview.results.signal import Signal, load_signals
 from chromview.results.study import Study
 from chromview.workflows.analyses.finding import MissingData
-from chromview.workflows.analyses.subjects import Grouped, remembered
+from chromview.workflows.analyses.subjects import Grouped, Value, remembered
 from chromview_core.arrays import Floats
 from chromview_core.assays import is_accessibility, is_blacklist
 from chromview_core.design import Design, Kind, Sample
@@ -30,6 +30,17 @@ def require(study: Study, *kinds: Kind) -> None:
     samples = [it for it in study.project.design.select(*kinds) if not is_blacklist(it.assay)]
     if lacking := [kind for kind in kinds if kind not in {it.kind for it in samples}]:
         raise MissingData("add " + " and ".join(_FILES[kind] for kind in lacking))
+
+
+def needing(subjects: Callable[[Study], Value], *kinds: Kind) -> Callable[[Study], Value]:
+    """The same subjects, for an analysis that also needs files of these kinds."""
+
+    def checked(study: Study) -> Value:
+        found = subjects(study)
+        require(study, *kinds)
+        return found
+
+    return checked
 
 
 def present_files(study: Study, kind: Kind) -> list[Sample]:

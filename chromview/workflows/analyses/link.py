@@ -48,6 +48,11 @@ class Linked:
         found = pl.Series("block", np.r_[kept, -1][rows])
         return found.scatter(np.flatnonzero((rows < 0) | (distances > reach)), None)
 
+    def regions(self, kind: str) -> pl.DataFrame:
+        """A region of this type for each `block` whose regions all lie in one cluster."""
+        regions = self.grouped.regions(kind)
+        return in_one_cluster(regions.with_columns(self.blocks(regions)), "block")
+
 
 def _linked(study: Study) -> list[Linked]:
     calls, groupings = called(study), grouped(study)
@@ -66,8 +71,7 @@ def _dynamics(study: Study, subject: Linked, runtime: Runtime) -> Finding:
     parts, units = [], {}
     moves = np.stack([calls.does(*words) for words in _MOVES.values()])
     for kind in grouping.kinds:
-        regions = grouping.regions(kind)
-        own = units[kind] = in_one_cluster(regions.with_columns(subject.blocks(regions)), "block")
+        own = units[kind] = subject.regions(kind)
         blocks = own["block"].to_numpy()
         if len(blocks):
             features = moves[:, blocks].transpose(0, 2, 1).reshape(-1, len(blocks))
@@ -119,19 +123,10 @@ def _contests(subject: Linked) -> dict[tuple[str, str], tuple[pl.DataFrame, Numb
             gains[pairs["block"].to_numpy()],
             gains[pairs["block2"].to_numpy()],
         )
-    kind = grouping.kinds[0]
-    own = grouping.regions(kind)
-    own = in_one_cluster(own.with_columns(subject.blocks(own)), "block").with_columns(
-        block2="block"
-    )
-    if kind == "promoter":
-        own = own.filter(pl.col("strand").is_in(["+", "-"]))
-        right, blocks = (own["strand"] == "+").to_numpy().astype(int), own["block"].to_numpy()
-        contests["gene-body side", "upstream side"] = (
-            own,
-            calls.moves[right, blocks],
-            calls.moves[1 - right, blocks],
-        )
+    own = subject.regions("promoter").filter(pl.col("strand").is_in(["+", "-"]))
+    right, blocks = (own["strand"] == "+").to_numpy().astype(int), own["block"].to_numpy()
+    body, upstream = calls.moves[right, blocks], calls.moves[1 - right, blocks]
+    contests["gene-body side", "upstream side"] = own.with_columns(block2="block"), body, upstream
     return contests
 
 
@@ -195,8 +190,9 @@ ANALYSES = (
         "first-move", "Which side moves first", GROUP,
         "Where both the promoter and the enhancer of an unambiguous pair, or both boundaries of a "
         "promoter's peak, widen or narrow with posteriors of at least 0.8, the steps of their "
-        "earliest moves were compared by an exact sign test that flips together all pairs that "
-        "share a block. The test was repeated on their largest moves, which had to agree, and the "
+        "earliest moves (where equal, those at which half of the change was reached) were compared "
+        "by an exact sign test that flips together all pairs that share a block. "
+        "The test was repeated on their largest moves, which had to agree, and the "
         "larger p-value was kept.",
         _with_promoters, _first_move,
     ),

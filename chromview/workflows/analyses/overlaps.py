@@ -22,7 +22,6 @@ from chromview_core.analysis.enrichment import enrichment, membership, stratify
 from chromview_core.analysis.patterns import whole_course_sets
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.arrays import Bools, Floats
-from chromview_core.design import Kind
 from chromview_core.intervals import merge, overlaps, overlaps_any
 from chromview_core.runtime import Runtime
 
@@ -36,8 +35,9 @@ def strongest(table: pl.DataFrame, phrase: Callable[[Mapping[str, object]], str]
         return f"None of {len(table):,} tests shows enrichment at q ≤ {ALPHA}."
     best = found.sort("p", -pl.col("fold")).row(0, named=True)
     return (
-        f"{len(found):,} of {len(table):,} tests show enrichment at q ≤ {ALPHA}; the clearest is "
-        f"{phrase(best)} ({best['fold']:.1f}-fold, {probability('q', best['q'])})."
+        f"{len(found):,} of {len(table):,} tests show{'s' * (len(found) == 1)} enrichment at "
+        f"q ≤ {ALPHA}; the clearest is {phrase(best)} "
+        f"({best['fold']:.1f}-fold, {probability('q', best['q'])})."
     )
 
 
@@ -215,39 +215,27 @@ def _motifs(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     )
 
 
-def _called_with_sets(study: Study) -> list[Called]:
-    subjects = called(study)
-    evidence.require(study, "peaks")
-    return subjects
-
-
-def _grouped_with(kinds: tuple[Kind, ...], study: Study) -> list[Grouped]:
-    subjects = grouped(study)
-    evidence.require(study, *kinds)
-    return subjects
-
-
 ANALYSES = (
     Analysis(
         "enrichment", "Region sets in dynamics", overview.GROUP,
         "Blocks that are steady throughout, that only expand and that only contract were tested "
         "for overlap with each region set by Fisher's two-sided exact test, stratified by the "
         "blocks' width and signal, against all blocks with a peak.",
-        _called_with_sets, _block_enrichment,
+        evidence.needing(called, "peaks"), _block_enrichment,
     ),
     Analysis(
         "region-sets", "Region sets in clusters", profiles.GROUP,
         "Each cluster's regions (of pairs, the enhancers) were tested for overlap with each region "
         "set by Fisher's two-sided exact test, stratified by width and signal, against all "
         "clustered regions. Regions in more than one cluster were left out.",
-        partial(_grouped_with, ("peaks",)), _region_sets,
+        evidence.needing(grouped, "peaks"), _region_sets,
     ),
     Analysis(
         "gene-sets", "Gene sets in clusters", profiles.GROUP,
         "Each cluster's genes (its promoters' or else the nearest) were tested for overlap with "
         "each gene set by Fisher's one-sided exact test against all clustered genes, stratified by "
         "a gene's number of regions and their signal.",
-        partial(_grouped_with, ("genes", "genesets")), _gene_sets,
+        evidence.needing(grouped, "genes", "genesets"), _gene_sets,
     ),
     Analysis(
         "motifs", "Known motifs", profiles.GROUP,
@@ -255,6 +243,6 @@ ANALYSES = (
         "motifs or, without any, JASPAR's vertebrate core collection, at p ≤ 0.0001 per position. "
         "Regions with a match were counted per cluster, and tested against all clustered regions "
         "by Fisher's one-sided exact test, stratified by length and GC content.",
-        partial(_grouped_with, ("sequence",)), _motifs,
+        evidence.needing(grouped, "sequence"), _motifs,
     ),
 )  # fmt: skip

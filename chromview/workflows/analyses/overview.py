@@ -81,7 +81,7 @@ def _overview(study: Study, subject: Called, runtime: Runtime) -> Finding:
         "parameters": parameters,
         "convergence": training.with_row_index("step", 1),
     }
-    figure = partial(figures.overview, table, widths, parameters, likelihoods)
+    figure = partial(figures.overview, table, widths, parameters, calls.lineage, likelihoods)
     return Finding(reading, table, figure, loci, extras)
 
 

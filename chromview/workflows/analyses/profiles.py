@@ -64,10 +64,12 @@ def _with_evidence(study: Study) -> list[Grouped]:
     subjects = grouped(study)
     if _has_expression(study) or evidence.has_accessibility(study):
         return subjects
-    timed = any(sample.time for sample in study.project.design.select("loops"))
+    timed = len(study.project.design.select("loops").times) > 1
     if paired := [it for it in subjects if it.clustering.is_paired and timed]:
         return paired
-    raise MissingData(f"add gene expression and a gene annotation, or {_ATAC}")
+    raise MissingData(
+        f"add gene expression and a gene annotation; or {_ATAC}; or loops at several time points"
+    )
 
 
 def _support(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
@@ -94,7 +96,7 @@ def _support(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
             regions,
         )
     seen = _seen(subject) if subject.clustering.is_paired else np.zeros((0, 0), bool)
-    if seen.any():
+    if seen.any(axis=0).sum() > 1:  # One time point's shares are only the clusters' sizes.
         shares = profiles.loop_shares(seen, subject.members["cluster"].to_numpy())
         measures["Hi-C", "pair"] = shares, subject.members
     parts = [
@@ -120,7 +122,8 @@ def _support(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     least = lead.filter(cluster=top["cluster"]).sort("value").row(0, named=True)
     reading = (
         f"{top['measure'][0].upper() + top['measure'][1:]} changes most in {cluster_of(top)}: "
-        f"from {least['value']:.3g} at {least['time']} to {top['value']:.3g} at {top['time']}."
+        f"it is lowest at {least['time']} ({least['value']:.3g}) and highest at {top['time']} "
+        f"({top['value']:.3g})."
     )
     figure = partial(
         figures.support, table, subject.clusters, subject.clustering, subject.condition
@@ -179,7 +182,10 @@ def _correlation(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
 def _with_links(study: Study) -> list[Grouped]:
     subjects = [it for it in grouped(study) if it.clustering.name == "promoter-enhancer"]
     if not subjects:
-        raise MissingData("add Hi-C loops (BEDPE) and a gene annotation, and run Clusters again")
+        raise MissingData(
+            "add Hi-C loops (BEDPE) and a gene annotation that give enough promoter-enhancer pairs "
+            "to cluster, and run Clusters again"
+        )
     evidence.require(study, "genes", "expression")
     return subjects
 
@@ -197,13 +203,13 @@ def _linked_genes(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     table = subject.with_names(named(indexed, time=times)).select(
         "cluster", "cluster_name", "genes", pl.exclude("cluster", "cluster_name", "genes")
     )
-    sides = [table.filter(genes=it) for it in ("linked", "nearest")]
-    both = sides[0].join(sides[1], ["cluster", "time"]).filter(pl.col("q") <= ALPHA)
-    higher = both["value"] > both["value_right"]
+    cases = table.filter(genes="linked")
+    higher = cases.filter(pl.col("q") <= ALPHA)["difference"] > 0
     reading = (
         f"{(pairs['gene'] != closest).sum() / len(pairs):.0%} of pairs skip the nearest gene; "
-        f"linked genes are expressed more than nearest ones in {higher.sum()} of {len(sides[0])} "
-        f"cases (a cluster at a time point), and less in {(~higher).sum()} (q ≤ {ALPHA})."
+        f"relative to their own mean, linked genes are higher than nearest ones in {higher.sum()} "
+        f"of {len(cases)} cases (a cluster at a time point), and lower in {(~higher).sum()} "
+        f"(q ≤ {ALPHA})."
     )
 
     def loci(row: int) -> Loci:
@@ -238,7 +244,8 @@ ANALYSES = (
         "linked-genes", "Linked against nearest genes", GROUP,
         "The mean of log2(1 + expression) of the genes that Hi-C links to a cluster's enhancers "
         "was compared with that of the genes with the nearest TSS. The two-sided Mann-Whitney test "
-        "uses the genes that are in only one of the two lists.",
+        "uses the genes that are in only one of the two lists, each relative to its own mean over "
+        "time.",
         _with_links, _linked_genes,
     ),
 )  # fmt: skip

@@ -20,6 +20,7 @@ from chromview_core.arrays import Bools, Floats, Ints
 
 Value = TypeVar("Value")
 
+_REGION_COLUMNS = "chrom", "start", "end", "name", "gene", "strand", "feature_start", "feature_end"
 _REMEMBERED: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
@@ -137,35 +138,18 @@ class Grouped:
         return Loci(title, own.drop_nulls("chrom"))
 
 
-_REGION_COLUMNS = (
-    "chrom",
-    "start",
-    "end",
-    "name",
-    "gene",
-    "strand",
-    "feature_start",
-    "feature_end",
-)
-
-
 def cluster_of(row: Mapping[str, object]) -> str:
     """For a sentence, from a row of `Grouped.with_names`."""
     return f"cluster {row['cluster']} ({row['cluster_name']})"
 
 
-def clustered(study: Study) -> Clusters:
-    if study.clusters is None:
+def grouped(study: Study) -> list[Grouped]:
+    """Every clustering whose regions have positions, in every condition."""
+    if (clusters := study.clusters) is None:
         raise MissingData(
             "this needs trajectory clusters: add histone marks at three or more time points, and "
             "run Clusters (chromview timeless)"
         )
-    return study.clusters
-
-
-def grouped(study: Study) -> list[Grouped]:
-    """Every clustering whose regions have positions, in every condition."""
-    clusters = clustered(study)
     if clusters.regions["chrom"].has_nulls():
         raise MissingData(
             "the regions have no positions: cluster a table with chrom, start and end"

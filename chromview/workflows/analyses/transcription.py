@@ -16,7 +16,6 @@ from chromview_core.analysis.calls import Calls
 from chromview_core.analysis.expression import Response
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.arrays import Ints
-from chromview_core.design import Kind
 from chromview_core.intervals import nearest
 from chromview_core.runtime import Runtime
 
@@ -24,12 +23,6 @@ GROUP = "Boundaries and genes"
 
 _NEAREST_WITHIN = 50_000
 _FEWEST_BLOCKS = 10
-
-
-def _with(kinds: tuple[Kind, ...], study: Study) -> list[Called]:
-    subjects = called(study)
-    evidence.require(study, *kinds)
-    return subjects
 
 
 def _response(study: Study, subject: Called, by_nearest: bool) -> tuple[Response, pl.Series]:
@@ -168,7 +161,7 @@ def _direction(study: Study, subject: Called, runtime: Runtime) -> Finding:
     return Finding(reading, table, partial(figures.direction, table), loci)
 
 
-_with_expression = partial(_with, ("genes", "expression"))
+_with_expression = evidence.needing(called, "genes", "expression")
 
 ANALYSES = (
     Analysis(
@@ -177,7 +170,7 @@ ANALYSES = (
         "gene-body or the upstream side, for blocks within 1 kb of a TSS and for distal ones. "
         "Appearances, disappearances and blocks near TSSs of both strands were left out. The exact "
         "two-sided test flips all the moves of a block together.",
-        partial(_with, ("genes",)), _direction,
+        evidence.needing(called, "genes"), _direction,
     ),
     Analysis(
         "expression-rank", "Expression by posterior", GROUP,

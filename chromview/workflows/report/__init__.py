@@ -6,16 +6,16 @@ from itertools import groupby
 
 import polars as pl
 
-from chromview import __version__
 from chromview.figures.clusters import funnel_figure, selection_figure, trajectories_figure
 from chromview.figures.description import Page
 from chromview.project import Project
 from chromview.project.disk import replacing
 from chromview.project.folder import PathLike, absolute
 from chromview.results.study import Study
+from chromview.version import __version__
 from chromview.workflows.agreement import METHOD, replicate_agreement
 from chromview.workflows.analyses import ANALYSES
-from chromview.workflows.analyses.batch import CORRECTION, Batch, run_batch, source_runs
+from chromview.workflows.analyses.batch import CORRECTION, Batch, run_batch
 from chromview.workflows.report import markup
 from chromview.workflows.report.markup import Html, element, folded, picture, table
 from chromview_core.runtime import Runtime
@@ -92,9 +92,9 @@ def _warnings(study: Study, runtime: Runtime) -> Iterator[str]:
     project = study.project
     yield from (f"{path.name} is no longer at {path.parent}." for path in project.missing_inputs())
     for name, paths in project.stale_runs(runtime).items():
-        if name in source_runs(study):
+        if name in study.run_ids:
             yield f"Run {name} is out of date: {', '.join(it.name for it in paths)} changed since."
-    for run in map(study.project.run, source_runs(study)):
+    for run in map(study.project.run, study.run_ids):
         yield from (f"Run {run.id}: {note}" for note in run.notes)
     files: dict[str, list[str]] = {}
     for sample in project.design:
@@ -163,7 +163,7 @@ def _analysis(name: str, batch: Batch) -> list[Html]:
 
 def _methods(study: Study, batch: Batch) -> list[Html]:
     parts = []
-    for run in map(study.project.run, source_runs(study)):
+    for run in map(study.project.run, study.run_ids):
         parts += [element("p", run.methods), element("pre", run.command)]
     for analysis in (ANALYSES[name] for name in batch.findings):
         parts.append(element("p", element("b", f"{analysis.title}. "), analysis.method))

@@ -9,6 +9,8 @@ from chromview_core.analysis import jackknife
 from chromview_core.analysis.significance import q_values, rank_sum_test
 from chromview_core.arrays import Bools, Floats, Ints
 
+_PER_TIME = {"cluster": int, "time": int, "count": int, "value": float}
+
 
 def in_one_cluster(members: pl.DataFrame, unit: str) -> pl.DataFrame:
     """A row for each `unit` whose rows all have the same `cluster`, as the paper takes genes."""
@@ -24,15 +26,7 @@ def cluster_means(values: Floats, clusters: Ints) -> pl.DataFrame:
         for time, own in enumerate(values[clusters == cluster].T)
         if not np.isnan(own).any()
     ]
-    schema = {
-        "cluster": int,
-        "time": int,
-        "count": int,
-        "value": float,
-        "low": float,
-        "high": float,
-    }
-    return pl.DataFrame(rows, schema).fill_nan(None)
+    return pl.DataFrame(rows, _PER_TIME | {"low": float, "high": float}).fill_nan(None)
 
 
 def loop_shares(seen: Bools, clusters: Ints) -> pl.DataFrame:
@@ -47,8 +41,7 @@ def loop_shares(seen: Bools, clusters: Ints) -> pl.DataFrame:
         for time, count in enumerate(seen[clusters == cluster].sum(axis=0))
         if totals[time]
     ]
-    schema = {"cluster": int, "time": int, "count": int, "value": float}
-    return pl.DataFrame(rows, schema, orient="row")
+    return pl.DataFrame(rows, _PER_TIME, orient="row")
 
 
 def spearman_by_row(one: Floats, other: Floats) -> Floats:
@@ -78,8 +71,11 @@ def against_baseline(values: Floats, clusters: Ints, noise: int | None) -> pl.Da
 def linked_against_nearest(pairs: pl.DataFrame, expression: Floats) -> pl.DataFrame:
     """`cluster_means` of the genes in `linked` and `nearest`, which are rows of `expression`.
 
-    The test compares the genes that are in only one of a cluster's two lists.
+    The test compares the genes that are in only one of a cluster's two lists, each relative to its
+    own mean over time: a linked gene has an open promoter by construction, so its level alone is
+    no evidence. `difference` is that of the two lists' means of these relative values.
     """
+    relative = expression - np.nanmean(expression, axis=1, keepdims=True)
     means, tests = [], []
     for choice in ("linked", "nearest"):
         genes = pairs.select("cluster", choice).drop_nulls().unique(maintain_order=True)
@@ -87,10 +83,11 @@ def linked_against_nearest(pairs: pl.DataFrame, expression: Floats) -> pl.DataFr
         means.append(found.with_columns(genes=pl.lit(choice)))
     for (cluster,), own in pairs.group_by("cluster", maintain_order=True):
         linked, nearest = (own[choice].drop_nulls().to_numpy() for choice in ("linked", "nearest"))
-        one, other = (
-            expression[np.setdiff1d(*it)] for it in ((linked, nearest), (nearest, linked))
-        )
-        tests += [(cluster, t, rank_sum_test(one[:, t], other[:, t])) for t in range(one.shape[1])]
-    table = pl.DataFrame(tests, {"cluster": int, "time": int, "p": float}, orient="row")
+        lists = relative[np.setdiff1d(linked, nearest)], relative[np.setdiff1d(nearest, linked)]
+        for time, (one, other) in enumerate(zip(lists[0].T, lists[1].T, strict=True)):
+            difference = one.mean() - other.mean() if len(one) and len(other) else np.nan
+            tests.append((cluster, time, difference, rank_sum_test(one, other)))
+    schema = {"cluster": int, "time": int, "difference": float, "p": float}
+    table = pl.DataFrame(tests, schema, orient="row")
     table = table.with_columns(q=q_values(table["p"])).fill_nan(None)
     return pl.concat(means).join(table, ["cluster", "time"]).sort("cluster", "genes", "time")

@@ -15,8 +15,9 @@ _SURE = 0.8
 def leaders(one: Numbers, other: Numbers, lineage: Lineage) -> pl.DataFrame:
     """Per row of two (rows, steps) arrays of gains: 1 if `one` leads, -1 if `other` does, else 0.
 
-    `lead` goes by each one's earliest gain, and is null unless both gain on one path of the
-    lineage. `lead_by_size` goes by their largest.
+    `lead` goes by each one's earliest gain or, if those coincide, by when it has gained half of
+    all that it will. It is null unless both gain on one path of the lineage. `lead_by_size` goes
+    by their largest gains.
     """
     gains, before = np.stack([one, other]), steps_before(lineage)
     order = before.astype(int) - before.T
@@ -24,7 +25,10 @@ def leaders(one: Numbers, other: Numbers, lineage: Lineage) -> pl.DataFrame:
     known = (gains > 0).any(axis=2).all(axis=0) & ((order[first, second] != 0) | (first == second))
     tie_breaks = np.random.default_rng(0).random(gains.shape) / 2
     largest = np.argmax(gains + tie_breaks, axis=2)
-    lead = pl.Series(order[first, second]).scatter(np.flatnonzero(~known), None)
+    gained = np.maximum(0, gains) @ (before | np.eye(len(before), dtype=bool))
+    halfway = np.argmax(2 * gained >= gained.max(axis=2, keepdims=True), axis=2)
+    leads = np.where(first == second, order[halfway[0], halfway[1]], order[first, second])
+    lead = pl.Series(leads).scatter(np.flatnonzero(~known), None)
     return pl.DataFrame({"lead": lead, "lead_by_size": order[largest[0], largest[1]]})
 
 

@@ -55,7 +55,7 @@ def true_peaks(plan: Plan, regions: pl.DataFrame, assay: str, condition: str) ->
         return np.asarray(values[:, None], float)
 
     clusters = regions[plan.cluster_column(condition)]
-    level = plan.activity(clusters, "accessibility" if assay == "ATAC" else "trajectories", assay)
+    level = plan.activity(clusters, "accessibility" if assay == "ATAC" else "concert", assay)
     spread = plan.activity(clusters, "widths", assay)
     if plan.has("lead") and plan.has("widths") and plan.has("trajectories"):
         staggered = (clusters == "neuron").to_numpy()

@@ -32,6 +32,7 @@ _ACTIVITY = {**DYNAMIC, STEADY: (1,) * len(TIMES), QUIET: (0,) * len(TIMES)}
 
 Effect = Literal[
     "trajectories",  # Regions change over time.
+    "concert",  # A region's marks all follow its cluster.
     "widths",  # Boundaries follow their region's activity, and so each other across marks.
     "direction",  # A promoter's one-sided moves favour the gene body.
     "lead",  # The neuron cluster's enhancers widen at D5, a step before its promoters.
@@ -43,7 +44,7 @@ Effect = Literal[
     "genesets",  # A gene set collects the genes of one cluster.
 ]
 EFFECTS: tuple[Effect, ...] = get_args(Effect)
-NULL: tuple[Effect, ...] = EFFECTS[1:]  # Switching these off leaves clusters that mean nothing.
+NULL: tuple[Effect, ...] = EFFECTS[2:]  # Switching these off leaves clusters that mean nothing.
 
 
 @dataclass(frozen=True)
