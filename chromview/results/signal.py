@@ -15,6 +15,7 @@ from chromview.project.fingerprint import Fingerprint
 from chromview_core.arrays import Floats, Ints
 from chromview_core.assays import is_accessibility
 from chromview_core.design import Sample
+from chromview_core.errors import InputError
 from chromview_core.genome import Genome, Locus
 from chromview_core.tracks import Statistic, Track
 
@@ -132,14 +133,17 @@ class Signal:
         sample = replicate.sample
         if not (_may_be_indexed(sample) and replicate.is_unchanged):
             return None
-        if sample.kind == "signal":
-            from chromview_core.io.signal import signal_summary
+        where = sample.file, self.genome, locus, points, statistic
+        try:
+            if sample.kind == "signal":
+                from chromview_core.io.bigwig_locus import signal_summary
 
-            return signal_summary(sample.file, self.genome, locus, points, statistic)
-        from chromview_core.io.coverage import fragment_coverage
+                return signal_summary(*where)
+            from chromview_core.io.coverage import fragment_coverage
 
-        cut_sites = is_accessibility(sample.assay)
-        found = fragment_coverage(sample.file, self.genome, locus, points, statistic, cut_sites)
+            found = fragment_coverage(*where, is_accessibility(sample.assay))
+        except (InputError, OSError):  # A stale index, say. The stored track is still right.
+            return None
         return found and (found[0], found[1] * replicate.track.bin_size)
 
 

@@ -119,8 +119,11 @@ def _peak_tracks(study: Study) -> list[Track]:
         if project.library.report(sample):
             title = sample.assay or ("Peaks" if sample.time else sample.file.name)
             groups.setdefault(title, []).append(sample)
+    conditions = project.design.conditions
     for samples in groups.values():
-        samples.sort(key=lambda sample: (sample.condition, order.get(sample.time, len(order))))
+        samples.sort(
+            key=lambda it: (conditions.index(it.condition), order.get(it.time, len(order)))
+        )
     library, assays = project.library, project.design.assays
     return [
         PeakTrack(f"peaks/{title}", title, own, library, assays) for title, own in groups.items()

@@ -54,8 +54,8 @@ class ContactTrack(Track):
         labels = [" ".join(cell).strip() for cell in cells]
         rows = even_rows(labels, times, height, frame.page.font_size)
         if not frame.fine:
-            captions = self.captions(frame, style, height, rows)
-            return Drawing([frame.still(name, height, captions)], rows)
+            labelled = frame.still(name, height, self.captions(frame, style, height, rows))
+            return Drawing([labelled], rows)
         stacks = [self._stack(pane.drawn, pane.locus.span) for pane in frame.panes]
         high = style.y_max or max(stack.high for stack in stacks)
         colors, panels = _colors(frame.page.theme), []
@@ -107,7 +107,7 @@ class ContactTrack(Track):
         if self.mode(style) == "all":
             return cells
         latest = {cell[0]: cell for cell in sorted(cells, key=lambda cell: cell[1] == time)}
-        return sorted(latest.values())
+        return [latest[condition] for condition in dict.fromkeys(cell[0] for cell in cells)]
 
     def _read(self, drawn: Locus, span: int) -> ContactStack:
         """Far enough beyond each side that the corners are filled."""
@@ -128,4 +128,4 @@ def _turned(matrix: Floats, stack: ContactStack, pane: Pane, columns: int, rows:
         np.floor((middles + sign * halves) / stack.bin_size).astype(np.intp).clip(-1, len(matrix))
         for sign in (-1, 1)
     )
-    return np.pad(matrix, 1, constant_values=np.nan)[first + 1, second + 1]
+    return np.asarray(np.pad(matrix, 1, constant_values=np.nan)[first + 1, second + 1])

@@ -166,9 +166,8 @@ class RibbonTrack(Track):
         flat = pl.Series(rows.ravel())
 
         def numbers(name: str) -> Floats:
-            return np.nan_to_num(peaks[name].gather(flat).to_numpy().astype(float)).reshape(
-                rows.shape
-            )
+            values = peaks[name].gather(flat).fill_null(0).to_numpy()
+            return np.asarray(values, float).reshape(rows.shape)
 
         def words(name: str) -> Ints:
             coded = peaks[name].gather(flat).cast(pl.String).cast(pl.Enum(_WORDS)).to_physical()
@@ -208,7 +207,8 @@ class RibbonTrack(Track):
         time, half = times[row], 0.33 * rows[0].height
         sure = np.where(calls.posterior[block, time] < 0.8, 0.55, 1.0)
         colors = _inks(page.theme, mix(bar, page.theme.background, 0.35), dynamic[block, row], sure)
-        edges = *calls.ends[:, block, time], middles[row] - half, middles[row] + half
+        left, right = calls.ends[:, block, time]
+        edges = left, right, middles[row] - half, middles[row] + half
         return [Rects(*edges, colors, min_width=page.hairline, ids=calls.rows[block, time])]
 
     def _bars(self, page: Page, rows: Sequence[Row], calls: _Calls, bar: Color) -> list[Mark]:
@@ -223,7 +223,8 @@ class RibbonTrack(Track):
         is_new = (dynamic[block, row] == _APPEARS) & ~repeats[row]
         sure = np.where(is_new, _opacity(calls.posterior[block, time]), 1 - 0.5 * repeats[row])
         colors = _inks(theme, bar, np.where(is_new, _APPEARS, _STEADY), sure)
-        edges = *calls.ends[:, block, time], y - half, y + half
+        left, right = calls.ends[:, block, time]
+        edges = left, right, y - half, y + half
         marks: list[Mark] = [
             Rects(*edges, colors, min_width=page.hairline, ids=calls.rows[block, time])
         ]
@@ -290,7 +291,7 @@ def _half_bar(page: Page, rows: Sequence[Row]) -> float:
 
 def _opacity(posterior: Floats) -> Floats:
     """In tenths, which the eye just tells apart. The likeliest of three has at least a third."""
-    return np.round(0.2 + 0.8 * (1.5 * posterior - 0.5).clip(0, 1), 1)
+    return np.asarray(0.2 + 0.8 * (1.5 * posterior - 0.5).clip(0, 1)).round(1)
 
 
 def _inks(theme: Theme, still: Color, dynamics: Ints, opacity: Floats) -> Rgba:

@@ -49,7 +49,9 @@ class Canvas(QWidget):
         self.session, self.arrangement = session, arrangement
         self.tracks: Sequence[Track] = ()
         self.tiles = Tiles(session.jobs, self)
-        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, singleStep=40, maximum=0)
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        self.scroll_bar.setSingleStep(40)
+        self.scroll_bar.setMaximum(0)
         self.stack: Stack | None = None
         self.frame: Frame | None = None
         self.overlay: Sequence[Mark] = ()  # What a gesture shows of itself, on the page.

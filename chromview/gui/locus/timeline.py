@@ -20,7 +20,8 @@ class Timeline(QWidget):
         self._times: tuple[str, ...] = ()
         self.play = tool_button("play", "Play through the time points")
         self.play.setCheckable(True)
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
         self.slider.setFixedWidth(110)
         self.slider.setToolTip(plain("Highlight a time point in every view"))
         self.slider.setAccessibleName("Time point")
@@ -41,8 +42,9 @@ class Timeline(QWidget):
     def _list_times(self) -> None:
         study, times = self._session.study, list[str]()
         if study:
-            results = [*study.boundaries, *([study.clusters] if study.clusters else [])]
-            times = [*study.project.design.times, *(t for it in results for t in it.lineage.times)]
+            times += study.project.design.times
+            times += [time for it in study.boundaries for time in it.lineage.times]
+            times += study.clusters.lineage.times if study.clusters else ()
         self._times = tuple(dict.fromkeys(times))
         with QSignalBlocker(self.slider):
             self.slider.setMaximum(len(self._times))

@@ -68,6 +68,7 @@ class Browser:
 
     def choose(self, point, *titles):
         """Right-click, and click down through the menu."""
+        self.activate()
         reason = QContextMenuEvent.Reason.Mouse
         QApplication.sendEvent(
             self.canvas, QContextMenuEvent(reason, point, self.canvas.mapToGlobal(point))
@@ -87,5 +88,7 @@ class Browser:
         self.activate()
 
     def activate(self):
+        """A closed dialog hands the focus back a moment later, which would close a menu."""
+        QApplication.processEvents()
         self.window.activateWindow()
         self.qtbot.waitUntil(self.window.isActiveWindow)

@@ -29,7 +29,11 @@ def blank(qtbot, session):
 @pytest.fixture
 def browser(blank, session, tmp_path, tmp_path_factory):
     """On its own copy of an analysed study, at chr1:200,001-300,000."""
-    folder = shutil.copytree(analysed(tmp_path_factory.getbasetemp()), tmp_path / "project")
+    folder = shutil.copytree(
+        analysed(tmp_path_factory.getbasetemp()),
+        tmp_path / "project",
+        ignore=shutil.ignore_patterns("state"),
+    )
     session.show(Study.load(folder))
     session.go_to(Locus("chr1", 200_000, 300_000))
     blank.canvas.setFocus()

@@ -104,7 +104,7 @@ def test_the_box_takes_positions_completes_genes_and_explains(browser, qtbot):
     QTest.keyClicks(box, name[:2].lower())
     popup = box.completer().popup()
     QTest.keyClick(popup, Key.Key_Down)
-    assert box.text() == name
+    assert popup.currentIndex().data() == name
     QTest.keyClick(popup, Key.Key_Return)
     browser.drawn()
     assert session.locus == find_locus(session.study, name)
