@@ -219,4 +219,4 @@ def _read_other(job: _Job, runtime: Runtime) -> FileReport:
         return FileReport(kind, format, len(sizes.read_sizes(path).sizes))
     if kind == "sheet":
         raise InputError("a sample sheet cannot be a row of another", path)
-    return table.read_table(path, genome)[1]
+    return table.read_table(path, genome, runtime)[1]

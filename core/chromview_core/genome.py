@@ -10,6 +10,24 @@ from chromview_core.errors import InputError
 
 _ASSEMBLIES = files("chromview_core") / "assemblies"
 
+# NCBI's accessions, without their versions, and Ensembl's longer names for mitochondria.
+_OTHER_NAMES = {
+    **{
+        f"nc_{first + offset:06}": str(name)
+        for first, names in (
+            (1, [*range(1, 23), "x", "y"]),  # Human
+            (67, [*range(1, 20), "x", "y"]),  # Mouse
+            (7112, range(1, 26)),  # Zebrafish
+            (3279, ["i", "ii", "iii", "iv", "v", "x"]),  # Worm
+            (4353, [4, "x"]),  # Fly, as is the next line
+        )
+        for offset, name in enumerate(names)
+    },
+    "nt_033779": "2l", "nt_033778": "2r", "nt_037436": "3l", "nt_033777": "3r", "nc_024512": "y",
+    **dict.fromkeys(("nc_012920", "nc_005089", "nc_002333", "nc_001328", "nc_024511"), "m"),
+    **dict.fromkeys(("mtdna", "mitochondrion_genome", "dmel_mitochondrion_genome"), "m"),
+}  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Locus:
@@ -51,9 +69,15 @@ class Genome:
 def _alias_key(name: str) -> str:
     """`chr1` and `1` share a key, as do `chrM` and `MT`; `ChromosomeX` keeps its own."""
     key = name.lower()
+    if known := _OTHER_NAMES.get(key.partition(".")[0]):
+        return known
     if not key.startswith("chrom"):
         key = key.removeprefix("chr")
     return "m" if key == "mt" else key
+
+
+def is_circular(name: str) -> bool:
+    return _alias_key(name) == "m"
 
 
 def assembly_names() -> list[str]:

@@ -11,6 +11,7 @@ from chromview_core.genome import Genome, Locus
 from chromview_core.io import sequence
 from chromview_core.io.contacts import Contacts
 from chromview_core.io.genesets import read_gene_sets
+from chromview_core.io.headers import genome_from_headers
 from chromview_core.io.motifs import jaspar_motifs, read_motifs
 
 ROWS = "0.5 0.5 0 0\n0 0.25 0 0.75\n"
@@ -88,6 +89,14 @@ def matrix(request, tmp_path):
     writer.add_pixels_from_dict({name: values.tolist() for name, values in pixels.items()})
     writer.finalize()
     return path, upper + np.triu(upper, 1).T
+
+
+def test_a_matrix_gives_the_genome_where_no_other_file_does(matrix, write):
+    assert genome_from_headers([matrix[0]]).sizes == {"1": 1950, "2": 1000}
+    reads = write("a.sam", "@SQ\tSN:chr1\tLN:1950\n")
+    assert genome_from_headers([matrix[0], reads]).sizes == {"chr1": 1950}
+    with pytest.raises(InputError, match=r"1,950.*1,951"):
+        genome_from_headers([matrix[0], write("b.sam", "@SQ\tSN:chr1\tLN:1951\n")])
 
 
 def test_any_window_of_a_matrix(matrix):

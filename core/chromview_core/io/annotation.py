@@ -22,13 +22,13 @@ def read_annotation(
     """Rows keep the file's order. Without a genome, chromosomes keep the file's names."""
     runtime = runtime or Runtime()
     if kind == "peaks":
-        parsed = place(parse_peaks(path), kind, genome, path)
+        parsed = place(parse_peaks(path, runtime), kind, genome, path)
     elif kind == "genes":
         parsed = place(parse_genes(path, runtime), kind, genome, path)
     elif kind == "loops":
         parsed = distinct_loops(place(parse_loops(path, runtime), kind, genome, path))
     elif kind == "expression":
-        parsed = parse_expression(path)
+        parsed = parse_expression(path, runtime)
     else:
         raise InputError(f"a file of {kind} is not peaks, genes, loops or expression", path)
     return parsed.finish(kind)

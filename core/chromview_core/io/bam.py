@@ -5,7 +5,7 @@ import struct
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from functools import partial
 from io import BytesIO
 from itertools import chain
@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from chromview_core.arrays import Ints
 from chromview_core.errors import InputError
 from chromview_core.io.bam_index import cram_options
 from chromview_core.io.child import ChildFailed, run_child
-from chromview_core.io.headers import Container, header_sizes, read_bam_header
+from chromview_core.io.headers import header_sizes, read_bam_header
 from chromview_core.io.placement import Placement
 from chromview_core.io.reads_batch import Batch, Reads
+from chromview_core.io.text import INFLATION_ERRORS
 from chromview_core.jit import kernel
 
 # The first flag of these that an alignment has is the reason for dropping it.
@@ -52,7 +53,7 @@ _CONVERT = (
 
 
 def alignment_reads(
-    container: Container, placement: Placement, threads: int
+    container: str, placement: Placement, threads: int
 ) -> Generator[Batch, None, None]:
     path, paired = placement.path, False
     if not (sizes := header_sizes(path)):
@@ -75,16 +76,17 @@ def interpret(alignments: Ints, placement: Placement | None = None) -> Reads:
     reads = np.empty((4, len(alignments)), np.int32)
     count = _interpret(alignments, reads, dropped)
     if placement:
-        for reason, number in zip(_REASONS, dropped, strict=True):
+        for reason, number in zip(_REASONS, dropped.tolist(), strict=True):
             placement.drop(reason, number)
     return Reads(*reads[:, :count])
 
 
 def _convert(
-    container: Container, file: IO[bytes], path: Path, threads: int
+    container: str, file: IO[bytes], path: Path, threads: int
 ) -> Generator[bytes, None, None]:
     """Inflated BAM. htslib runs in a process of its own, as pysam takes the GIL for each read."""
-    with cram_options(path) if container == "CRAM" else nullcontext([]) as options:
+    with ExitStack() as stack:
+        options = stack.enter_context(cram_options(path)) if container == "CRAM" else []
         arguments = [f"--input-fmt-option={option}" for option in options]
         arguments += [f"--threads={threads - 1}"] if container == "CRAM" else []
         try:
@@ -158,8 +160,9 @@ def _whole_blocks(file: IO[bytes], path: Path) -> Iterator[tuple[bytes, int]]:
 def _inflate_blocks(packed: bytes, size: int, path: Path) -> bytes:
     try:
         # Asking for one byte more gets the last block's checksum tested.
-        data: bytes = igzip.IGzipFile(fileobj=BytesIO(packed)).read(size + 1)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        stream = igzip.IGzipFile(fileobj=BytesIO(packed))  # type: ignore[no-untyped-call]
+        data: bytes = stream.read(size + 1)
+    except INFLATION_ERRORS as error:
         raise InputError(f"the file is damaged ({error})", path) from error
     if len(data) != size:
         raise InputError("the file is damaged: a block has the wrong size", path)
@@ -167,8 +170,8 @@ def _inflate_blocks(packed: bytes, size: int, path: Path) -> bytes:
 
 
 @kernel
-def _int32(data: Ints, at: int) -> np.int32:
-    return np.int32(data[at] | data[at + 1] << 8 | data[at + 2] << 16 | data[at + 3] << 24)
+def _int32(data: Ints, at: int) -> int:
+    return int(np.int32(data[at] | data[at + 1] << 8 | data[at + 2] << 16 | data[at + 3] << 24))
 
 
 @kernel
@@ -177,7 +180,7 @@ def _walk(data: Ints, indices: Ints, alignments: Ints) -> tuple[int, int]:
     at = count = 0
     while at + _FIXED_BYTES <= len(data):
         size, reference = 4 + _int32(data, at), _int32(data, at + 4)
-        cigar = at + _FIXED_BYTES + np.int64(data[at + 12])
+        cigar = at + _FIXED_BYTES + int(np.int64(data[at + 12]))
         operations, flag = _int32(data, at + 16) & 0xFFFF, _int32(data, at + 16) >> 16 & 0xFFFF
         if not cigar + 4 * operations - at <= size <= _LONGEST_RECORD or reference >= len(indices):
             return _DAMAGED, 0

@@ -9,13 +9,13 @@ from pathlib import Path
 from chromview_core.design import Kind
 from chromview_core.errors import InputError
 from chromview_core.io import dialects
+from chromview_core.io.headers import container
 from chromview_core.io.layout import Layout, is_number, is_record, layout_of, position, split_line
 from chromview_core.io.loop_dialects import is_read_pairs, loop_columns
-from chromview_core.io.text import open_bytes, read_head
+from chromview_core.io.text import read_head
 
 SIZES = "chromosome sizes"
 ORDER_LIST = "ChromTime list"
-BIGBED_MAGIC = (b"\xeb\xf2\x89\x87", b"\x87\x89\xf2\xeb")
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,10 @@ class Detected:
     note: str = ""  # Says why, where the content left a choice.
 
 
-_MAGIC: dict[bytes, Detected] = {
-    b"BAM\x01": Detected("reads", "BAM"),
-    b"CRAM": Detected("reads", "CRAM"),
-    b"\x26\xfc\x8f\x88": Detected("signal", "bigWig"),
-    b"\x88\x8f\xfc\x26": Detected("signal", "bigWig"),
-    **dict.fromkeys(BIGBED_MAGIC, Detected("peaks", "bigBed")),
-    b"\x43\x27\x41\x1a": Detected("sequence", "2bit"),
-    b"\x1a\x41\x27\x43": Detected("sequence", "2bit"),
-    b"HIC\0": Detected("contacts", "Juicer .hic"),
-    b"\x89HDF": Detected("contacts", "cooler"),
-}
-_INDEXES = (b"BAI\x01", b"TBI\x01", b"CSI\x01")
+_CONTAINERS: dict[str, Kind] = {
+    "BAM": "reads", "CRAM": "reads", "SAM": "reads", "bigWig": "signal", "bigBed": "peaks",
+    "2bit": "sequence", "Juicer .hic": "contacts", "cooler": "contacts",
+}  # fmt: skip
 _NOT_READ = {
     r"##fileformat=VCF": "this is a VCF file of variants, which chromview does not read",
     r"## pairs format": "this lists Hi-C read pairs; give called loops, or a .cool or .hic matrix",
@@ -44,6 +36,10 @@ _NOT_READ = {
     r"(?i)\s*<(!doctype|html|\?xml)": "this is a web page or XML, not data; was the download cut?",
     r"version https://git-lfs": "this is a Git LFS pointer; fetch the data with `git lfs pull`",
     r"%%MatrixMarket": "this is a Matrix Market file, which chromview does not read",
+    r"\W*(sample|group)\W.*fastq_1": "this sheet lists FASTQ files; give the pipeline's results",
+    r"(.*\n)?(\W*chr\w+[:_-]\d+[-_]\d+\W?(\n|$))+$": (
+        "these are names of regions; give chromosome, start and end in three columns, as BED does"
+    ),
 }
 _SUFFIXES: dict[Kind, str] = {
     "reads": "bam cram sam tagalign",
@@ -56,30 +52,33 @@ _SUFFIXES: dict[Kind, str] = {
     "genesets": "gmt",
 }
 _FILE_NAME = re.compile(r"(?i).+\.(bed|bam|sam|cram|tagalign|bedpe|tsv|txt|bw|bigwig|gz|bdg|bg)")
-_SAM_RECORD = re.compile(r"[^\t]+\t\d+\t[^\t]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
 _PEAK_WORDS = re.compile(
     r"peak|summit|blacklist|exclu|region|island|enhancer|promoter|(?<![a-z])sites?(?![a-z])"
     r"|motif|domain|bound|consensus|ccre"
 )
-_READ_WORDS = re.compile(r"frag|(?<![a-z])reads?(?![a-z])|tagalign|\.bedpe|input|dedup|nodup")
+_READ_WORDS = re.compile(
+    r"frag|(?<![a-z])reads?(?![a-z])|tagalign|\.bedpe|(?<!vs.)input|dedup|nodup"
+)
 _GENE_WORDS = re.compile(r"(?<![a-z])genes?(?![a-z])|refseq|refgene|gencode|transcript|tss")
+_HOMER_NAME = r"(chr\w+|\d\d?|[XY])-\d+(--\d+)?|Merged-.*"  # As pos2bed.pl leaves them.
 _SHAPE_RECORDS = 2000
 _LONGEST_READ = 310
 _MOST_PEAKS_BYTES = 30_000_000
 
+Span = tuple[str, int, int]
+
 
 def detect(path: Path) -> Detected:
     """Reads only the head. Raises `InputError` for a file that is nothing chromview reads."""
-    with open_bytes(path) as stream:
-        magic = stream.read(4)
-    if magic in _MAGIC:
-        return _MAGIC[magic]
-    if magic in _INDEXES or path.suffix == ".crai":
+    format = container(path)
+    if format == "index" or path.suffix == ".crai":
         raise InputError("this is an index; give the file that it belongs to", path)
+    if format:
+        return Detected(_CONTAINERS[format], format)
     head = read_head(path, 40)
     found = _by_markers(head, path) or _by_columns(layout_of(head, path), head)
     if found is None:
-        if re.search("(?i)log2?_?f(old_?)?c", "".join(head[:3])):
+        if dialects.has_fold_changes(head[:3]):
             raise InputError("these are fold changes; give each sample's expression", path)
         line = next((number for number, text in enumerate(head, 1) if is_record(text)), None)
         if line is None:
@@ -101,8 +100,6 @@ def _by_markers(head: Sequence[str], path: Path) -> Detected | None:
     for pattern, cause in _NOT_READ.items():
         if re.match(pattern, text):
             raise InputError(cause, path)
-    if re.match(r"@(HD|SQ|RG|PG|CO)\t", text) or _SAM_RECORD.match(text):
-        return Detected("reads", "SAM")
     if re.search(r'(?m)^[\s"]*(fixed|variable)Step\s', text):
         return Detected("signal", "wig")
     if motifs := dialects.motif_format(lines):
@@ -114,15 +111,12 @@ def _by_markers(head: Sequence[str], path: Path) -> Detected | None:
     records = [line for line in lines[:40] if is_record(line)]
     named = [dialects.listed_files(line, path.parent) for line in records]
     if named and all(
-        len(names) in (1, 2) and (_FILE_NAME.fullmatch(names[0]) or _exists(path.parent, names[0]))
+        len(names) in (1, 2)
+        and (_FILE_NAME.fullmatch(names[0]) or dialects.names_file(names[0], path.parent))
         for names in named
     ):
         return Detected("sheet", ORDER_LIST)
     return Detected("genesets", "GMT") if kind_by_name(path) == "genesets" else None
-
-
-def _exists(folder: Path, name: str) -> bool:
-    return len(name) < 200 and "\0" not in name and (folder / name).is_file()
 
 
 def _by_columns(layout: Layout, head: Sequence[str]) -> Detected | None:
@@ -138,6 +132,8 @@ def _by_columns(layout: Layout, head: Sequence[str]) -> Detected | None:
         return Detected("genes", genes.format)
     if dialects.is_feature_table(layout):
         return Detected("table", "table of marks over time")
+    if dialects.is_placed_expression(layout):
+        return Detected("expression", dialects.expression_columns(layout).format)
     if not layout.rows and not layout.header:
         return None
     if dialects.is_sizes(layout):
@@ -170,9 +166,13 @@ def _intervals(layout: Layout, columns: dialects.PeakColumns) -> Detected:
     extra = max(map(len, layout.rows), default=layout.width) - first
     if columns.format != "BED":
         return Detected("peaks", columns.format)
-    if extra >= 9 and layout.holds(first + 7, r"(\d+,)*\d+,?") and layout.holds_numbers(first + 6):
+    if (
+        extra >= 9
+        and layout.holds(first + 7, dialects.NUMBER_LIST)
+        and layout.holds_numbers(first + 6)
+    ):
         return Detected("peaks" if "peak" in name else "genes", "BED12")
-    if extra in (1, 2, 3) and layout.holds(first, r"(.*[#_:])?[ACGTN]{8,}([-_+].*)?"):
+    if extra in (1, 2, 3) and layout.holds(first, dialects.BARCODE):
         is_tag = extra == 3 and layout.holds(first + 1, "1000")
         return Detected("reads", "tagAlign" if is_tag else "10x fragments")
     if extra == 3 and layout.holds(first, "N") and layout.holds(first + 2, "[+-]"):
@@ -207,7 +207,13 @@ def _by_shape(layout: Layout, columns: dialects.PeakColumns, extra: int) -> Dete
     median = widths[len(widths) // 2]
     peaks_named = _PEAK_WORDS.search(name) and not _READ_WORDS.search(name)
     reads = "BED reads" if stranded else "BED fragments"
-    if stranded and not peaks_named and 20 <= widths[0] == median <= 160 and len(spans) > 30:
+    if columns.name is not None and layout.holds(columns.name, _HOMER_NAME):
+        return Detected("peaks", "BED")
+    is_even = stranded and 20 <= widths[0] == median <= 160 and len(spans) > 30
+    # Motif sites and windows around genes have one length too, but do not pile up.
+    if is_even and (
+        not peaks_named or (median > 24 and _overlap_often(_more_spans(layout, columns)))
+    ):
         return Detected("reads", reads)
     if stranded and extra > 1 and columns.name is not None:
         is_labelled = not layout.holds(columns.name, r"(?i)\.?|\d+|.*peak.*")
@@ -222,7 +228,10 @@ def _by_shape(layout: Layout, columns: dialects.PeakColumns, extra: int) -> Dete
     why = (
         "its name says so" if _READ_WORDS.search(name) else "they are short, and overlap or abound"
     )
-    return Detected("reads", reads, "" if stranded else f"taken for fragments, not peaks: {why}")
+    if not stranded:
+        return Detected("reads", reads, f"taken for fragments, not peaks: {why}")
+    is_plain = median <= 160 or _READ_WORDS.search(name)
+    return Detected("reads", reads, "" if is_plain else "taken for reads: short and stranded")
 
 
 def _why_peaks(layout: Layout, columns: dialects.PeakColumns, stranded: bool, median: int) -> str:
@@ -233,34 +242,32 @@ def _why_peaks(layout: Layout, columns: dialects.PeakColumns, stranded: bool, me
         return "they are named so"
     if _READ_WORDS.search(layout.path.name.lower()):
         return ""
-    lines = read_head(layout.path, _SHAPE_RECORDS)[layout.first_line - 1 :][:_SHAPE_RECORDS]
-    rows = [split_line(line, layout.separator) for line in lines if is_record(line)]
-    spans = sorted(_spans(columns, rows))
+    spans = _more_spans(layout, columns)
     widths = sorted(end - start for _, start, end in spans) or [0]
     if widths[len(widths) * 95 // 100] > 1000:
         return "many are too long for fragments"
     is_uniform = 20 <= median <= 160 and 4 * widths.count(median) > len(widths)
     if stranded and (is_uniform or (median >= 20 and widths[-1] <= _LONGEST_READ)):
         return ""
-    overlaps = sum(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(spans))
     packing = 4 if layout.path.name.endswith("gz") else 1
-    if 20 * overlaps > len(spans) or layout.path.stat().st_size * packing > _MOST_PEAKS_BYTES:
+    if _overlap_often(spans) or layout.path.stat().st_size * packing > _MOST_PEAKS_BYTES:
         return ""
     return "they hardly overlap"
 
 
-def _spans(
-    columns: dialects.PeakColumns, rows: Sequence[Sequence[str]]
-) -> list[tuple[str, int, int]]:
-    places = (row for row in rows if len(row) > max(columns.chrom, columns.start, columns.end))
+def _overlap_often(spans: Sequence[Span]) -> bool:
+    return 20 * sum(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(sorted(spans))) > len(spans)
+
+
+def _more_spans(layout: Layout, columns: dialects.PeakColumns) -> list[Span]:
+    lines = read_head(layout.path, _SHAPE_RECORDS)[layout.first_line - 1 :][:_SHAPE_RECORDS]
+    return _spans(columns, [split_line(it, layout.separator) for it in lines if is_record(it)])
+
+
+def _spans(columns: dialects.PeakColumns, rows: Sequence[Sequence[str]]) -> list[Span]:
     read = (
-        (
-            row[columns.chrom],
-            position(row[columns.start]),
-            position(row[columns.end]),
-        )
-        for row in places
+        (row[columns.chrom], position(row[columns.start]), position(row[columns.end]))
+        for row in rows
+        if len(row) > max(columns.chrom, columns.start, columns.end)
     )
-    return [
-        (chrom, start, end) for chrom, start, end in read if start is not None and end is not None
-    ]
+    return [(chrom, a, b) for chrom, a, b in read if a is not None and b is not None]

@@ -29,10 +29,13 @@ SYMBOL_HEADINGS = (
     "mgisymbol", "name2",
 )  # fmt: skip
 MARK = r"h(?:[1-4]|2a|2b)[a-z]{0,2}\d+(?:me[1-3]|ac|ub1?|ph|cr|la)"
+BARCODE = r"(.*[#_:])?[ACGTN]{8,}([-_+].*)?"
+NUMBER_LIST = r"(\d+,)*\d+,?"
 
 _STRAND = r"[+\-−.?*]|[+-]?1"
 _CHROMOSOME = r"(?i)(chr|scaffold|contig|NC_).*|\d{1,2}[LR]?|[XYZW]|MT?|[IVX]+"
-_LIST = r"(\d+,)*\d+,?"
+_PEAK_ID = r"(?i)(interval|.*peak)_?\d+"
+_STATISTICS = ("t", "b", "f", "lr")  # limma's and edgeR's; without a fold change, samples.
 _NOT_SAMPLES = re.compile(
     r"(gene|tx|transcript|exon|eff|effective)?(length|len|width|size)|(gene|tx)?(start|end|stop)"
     r"(position|bp)?|strand|chr|chrom|chromosome(name)?|seqnames|copies|entrez.*|gc(content)?"
@@ -67,11 +70,15 @@ def sheet_header(lines: Sequence[str]) -> tuple[int, str] | None:
 def listed_files(line: str, folder: Path) -> list[str]:
     """The names on a line of ChromTime's list: split at tabs, or else at spaces or commas."""
     line = line.strip()
-    if "\t" in line or (len(line) < 200 and "\0" not in line and (folder / line).is_file()):
+    if "\t" in line or names_file(line, folder):
         cells = line.split("\t")
     else:
         cells = re.split("[,;]", line) if re.search("[,;]", line) else re.findall(WORD, line)
     return [name for cell in cells if (name := cell.strip(PADDING))]
+
+
+def names_file(text: str, folder: Path) -> bool:
+    return len(text) < 200 and "\0" not in text and (folder / text).is_file()
 
 
 def motif_format(lines: Sequence[str]) -> str | None:
@@ -94,7 +101,14 @@ def is_sizes(layout: Layout) -> bool:
     if layout.width not in (2, 5) or not layout.holds_numbers(*range(1, layout.width)):
         return False
     names = layout.cells(0)
-    is_index = layout.width == 5 and layout.path.suffix == ".fai"
+    is_index = (
+        layout.width == 5
+        and all(  # The last two are a line's bases and its bytes.
+            (position(size) or 0) - (position(bases) or 0) in (1, 2)
+            for bases, size in zip(*map(layout.cells, (3, 4)), strict=True)
+        )
+        and (layout.path.suffix == ".fai" or layout.holds(3, "[5-8]0"))
+    )
     is_named = layout.width == 2 and layout.holds(0, _CHROMOSOME) and layout.holds(1, r"\d{3,}")
     is_told = layout.width == 2 and layout.path.suffix in (".sizes", ".genome")
     return (is_index or is_named or is_told) and len(set(names)) == len(names)
@@ -155,8 +169,10 @@ def gene_table_columns(layout: Layout) -> GeneColumns | None:
                 "BioMart table", (chrom, *span), strand, name, symbol, gene, one_based=True
             )
     for at in (2, 3, 4):
-        is_model = layout.holds_numbers(*range(at + 1, at + 6)) and layout.holds(at + 6, _LIST)
-        if is_model and layout.holds(at, "[+-]") and layout.holds(at + 7, _LIST):
+        is_model = layout.holds_numbers(*range(at + 1, at + 6)) and layout.holds(
+            at + 6, NUMBER_LIST
+        )
+        if is_model and layout.holds(at, "[+-]") and layout.holds(at + 7, NUMBER_LIST):
             is_flat = at > 2 and not layout.holds_numbers(at - 3) and at - 3 >= layout.row_names
             symbol = at - 3 if is_flat else at + 9 if layout.holds_numbers(at + 8) else None
             return GeneColumns(
@@ -212,7 +228,7 @@ def peak_columns(layout: Layout) -> PeakColumns | None:
         ("peakid", "geneid", "name")
     )
     is_homer = is_homer and strand == 4
-    one_based = is_homer or _lengths_count_both_ends(layout, start, end)
+    one_based = is_homer or layout.counts_both_ends(start, end, layout.find("width", "length"))
     is_macs = layout.find("pileup") is not None
     format = kind or ("HOMER peaks" if is_homer else "MACS table" if is_macs else "BED")
     return PeakColumns(format, chrom, start, end, name, score, strand, one_based)
@@ -239,15 +255,6 @@ def _encode_format(layout: Layout, at: int) -> str | None:
     if is_thick or not layout.holds_numbers(at + 6, at + 7, at + 8):
         return None
     return "broadPeak" if width == 9 else "narrowPeak"
-
-
-def _lengths_count_both_ends(layout: Layout, start: int, end: int) -> bool:
-    """GRanges and MACS's tables are 1-based, which their widths give away."""
-    column = layout.find("width", "length")
-    if column is None:
-        return False
-    cells = zip(*(map(position, layout.cells(at)) for at in (start, end, column)), strict=True)
-    return all(a is not None and b is not None and b - a + 1 == width for a, b, width in cells)
 
 
 def starts_with_places(layout: Layout, columns: PeakColumns) -> bool:
@@ -297,6 +304,8 @@ def quantifier(layout: Layout) -> str | None:
         "Cufflinks": ("trackingid", "fpkm"),
         "featureCounts": ("geneid", "chr", "start", "end", "strand", "length"),
     }
+    if layout.holds(0, _PEAK_ID):  # featureCounts is run on peaks too.
+        return None
     for program, headings in signatures.items():
         if all(layout.find(heading) is not None for heading in headings):
             return program
@@ -338,13 +347,26 @@ def expression_columns(layout: Layout) -> ExpressionColumns:
         heading = layout.header[at] if at < len(layout.header) else ""
         cells = [cell for cell in layout.cells(at) if cell.lower() not in MISSING]
         is_label = plain_name(heading) in GENE_HEADINGS + SYMBOL_HEADINGS
-        if is_label or _NOT_SAMPLES.fullmatch(plain_name(heading)):
+        is_statistic = plain_name(heading) in _STATISTICS and has_fold_changes(layout.header)
+        if is_label or is_statistic or _NOT_SAMPLES.fullmatch(plain_name(heading)):
             continue
         if any(layout.cells(at)) and 2 * sum(map(is_number, cells)) >= len(cells):
             name = heading or (own if layout.width == 2 else f"column {at + 1}")
             samples[name if name not in samples else f"{name} (column {at + 1})"] = at
     length = layout.find("length") if program == "featureCounts" else None
     return ExpressionColumns(program or "gene × sample table", gene, symbol, samples, length=length)
+
+
+def is_placed_expression(layout: Layout) -> bool:
+    """A gene, then where it lies, then its samples."""
+    gene, chrom = layout.find("gene", "geneid", *SYMBOL_HEADINGS), layout.find(*CHROM_NAMES)
+    if gene is None or chrom is None or gene > chrom or layout.holds(gene, _PEAK_ID):
+        return False
+    return len(expression_columns(layout).samples) > 1
+
+
+def has_fold_changes(headings: Sequence[str]) -> bool:
+    return any(re.search("(?i)log2?_?f(old_?)?c", heading) for heading in headings)
 
 
 def _sample_name(path: Path) -> str:

@@ -14,16 +14,19 @@ from chromview_core.io.dialects import ExpressionColumns, expression_columns
 from chromview_core.io.layout import read_layout
 from chromview_core.io.parsed import Parsed
 from chromview_core.io.rows import Rows, read_rows
+from chromview_core.runtime import Runtime
 
 _SUMMARY_ROWS = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous))$"  # HTSeq's and STAR's.
 _SCALED_NAMES = re.compile(r"norm|tpm|cpm|[fr]pkm|vst|rlog|log2")
+_MONTH = "(Feb|Mar|Mär|Apr|Sep|Oct|Okt|Nov|Dec|Dez)"
+_DATE = rf"^(\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d.*)$"
 _WHOLE_LIBRARY = 100  # The totals of fewer genes say nothing about depth.
 _WHOLE_TRANSCRIPTOME = 2000
 _LARGEST_LOGARITHM = 25
 _VALUES = cs.float()
 
 
-def parse_expression(path: Path) -> Parsed:
+def parse_expression(path: Path, runtime: Runtime) -> Parsed:
     """`gene`, `symbol` if the file has one, then a column per sample on one linear scale.
 
     A file of transcripts that does not name their genes keeps its ids; `expression_by_gene` sums
@@ -34,13 +37,10 @@ def parse_expression(path: Path) -> Parsed:
     if not columns.samples:
         raise InputError("no column holds a sample's expression values", path, layout.first_line)
     labels = columns.gene, columns.symbol, columns.length
-    rows = read_rows(layout, (*labels, *columns.samples.values(), len(layout.header)))
+    rows = read_rows(layout, (*labels, *columns.samples.values(), len(layout.header)), runtime)
     rows.require_headings()
-    table = _labels(rows, columns)
-    for sample, column in columns.samples.items():
-        values = rows.numbers(column, f"value of {sample.replace('{}', '')}")
-        rows.refuse(values.is_infinite(), "the value {} is not finite", column)
-        table = table.with_columns(values.alias(sample))
+    samples = (rows.measurements(column, name) for name, column in columns.samples.items())
+    table = _labels(rows, columns).with_columns(samples)
     parsed = (
         Parsed(table, columns.format)
         .keep(pl.col("gene").is_not_null(), "without a gene")
@@ -49,13 +49,15 @@ def parse_expression(path: Path) -> Parsed:
     )
     if parsed.table.is_empty():
         raise InputError("the file holds no gene with a value for every sample", path)
+    if len(dates := parsed.table["gene"].filter(parsed.table["gene"].str.contains(_DATE))):
+        parsed = parsed.noting(f"Excel has turned {len(dates)} gene names into dates ({dates[0]})")
     if columns.format == "STAR":
         parsed = _one_strandedness(parsed)
     parsed = (
         parsed.noting(f"the values are {columns.unit}") if columns.unit else _scaled(parsed, path)
     )
-    labels = cs.by_name("symbol", require_all=False).first()
-    summed = parsed.table.group_by("gene", maintain_order=True).agg(labels, _VALUES.sum())
+    symbol = cs.by_name("symbol", require_all=False).first()
+    summed = parsed.table.group_by("gene", maintain_order=True).agg(symbol, _VALUES.sum())
     if len(columns.samples) > 1 and columns.format != "STAR":
         parsed = parsed.noting(f"the samples are {', '.join(columns.samples)}")
     if summed.height < parsed.table.height:

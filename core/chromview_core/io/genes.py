@@ -12,7 +12,7 @@ import polars as pl
 from chromview_core.errors import InputError
 from chromview_core.io.dialects import GeneColumns, gene_table_columns, is_gff, peak_columns
 from chromview_core.io.gff import parse_gff
-from chromview_core.io.parsed import Parsed, read_places, read_strands
+from chromview_core.io.parsed import PLACE_NAME, Parsed, read_places, read_strands
 from chromview_core.io.peaks import open_bed
 from chromview_core.io.rows import Rows
 from chromview_core.runtime import Runtime
@@ -30,26 +30,25 @@ def parse_genes(path: Path, runtime: Runtime) -> Parsed:
     if is_gff(bed.layout):
         parsed = parse_gff(bed.layout, runtime)
     else:
-        rows, columns = bed.rows(), gene_table_columns(bed.layout)
+        rows, columns = bed.rows(runtime), gene_table_columns(bed.layout)
         parsed = replace(
             _from_table(rows, columns) if columns else _from_bed(rows), sizes=bed.sizes
         )
     if parsed.table.is_empty():
         raise InputError("none of its features is a gene, a transcript or an exon", path)
-    place = pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end")
     table = parsed.table.with_columns(
-        name=pl.coalesce("name", "gene_id", "transcript", place),
-        gene_id=pl.coalesce("gene_id", "name", "transcript", place),
-        transcript=pl.coalesce("transcript", "gene_id", "name", place),
+        name=pl.coalesce("name", "gene_id", "transcript", PLACE_NAME),
+        gene_id=pl.coalesce("gene_id", "name", "transcript", PLACE_NAME),
+        transcript=pl.coalesce("transcript", "gene_id", "name", PLACE_NAME),
     )
     if unstranded := (table["strand"] == ".").sum():
         parsed = parsed.noting(f"{unstranded:,} transcripts have no strand, so no certain start")
-    return replace(parsed, table=table.select(_COLUMNS))
+    return replace(parsed, table=table.select(_COLUMNS)).with_head(bed.layout)
 
 
 def _from_table(rows: Rows, columns: GeneColumns) -> Parsed:
     table = _plain_models(read_places(rows, columns.place, columns.one_based)).with_columns(
-        strand=read_strands(rows, columns.strand),
+        strand=read_strands(rows, columns.strand, strict=True),
         name=rows.text(columns.symbol),
         gene_id=rows.text(columns.gene_id),
         transcript=rows.text(columns.transcript),
@@ -70,7 +69,7 @@ def _from_bed(rows: Rows) -> Parsed:
         raise InputError(cause, layout.path, layout.first_line)
     places = read_places(rows, (columns.chrom, columns.start, columns.end), columns.one_based)
     table = _plain_models(places).with_columns(
-        strand=read_strands(rows, columns.strand),
+        strand=read_strands(rows, columns.strand, strict=True),
         name=rows.text(columns.name).replace(".", None),
         gene_id=rows.text(layout.find("geneid")),
         transcript=rows.text(layout.find("transcriptid")),

@@ -1,27 +1,20 @@
 """Transcripts from GTF and GFF3, in any order of lines and with any level of features missing."""
 
-import re
 from urllib.parse import unquote
 
 import polars as pl
 
-from chromview_core.genome import assembly
 from chromview_core.io.dialects import gff_format
 from chromview_core.io.layout import Layout
 from chromview_core.io.parsed import Parsed, read_places, read_strands
-from chromview_core.io.rows import Rows, split_chunk
-from chromview_core.io.text import read_chunks
+from chromview_core.io.rows import Rows, stream_rows
 from chromview_core.runtime import Runtime
 
 _CODING = ("cds", "start_codon", "stop_codon")
 _PART = r"^(exon|cds|(start|stop)_codon|.*utr|(noncoding|pseudogenic)_exon)$"
 _TRANSCRIPT = r"rna$|transcript$|_gene_segment$"
 _GENE = r"gene$"
-_BUILDS = {
-    "GRCh38": "hg38", "GRCh37": "hg19", "NCBI36": "hg18", "GRCm39": "mm39", "GRCm38": "mm10",
-    "NCBIM37": "mm9", "GRCz11": "danRer11", "Zv9": "zv9", "BDGP6": "dm6", "BDGP5": "dm3",
-    "WBcel235": "ce11",
-}  # fmt: skip
+_ASIDE = r"^(chromosome|scaffold|(super)?contig|(biological_)?region|selenocysteine|intron)$"
 _KEY = ("chrom", "strand", "key")  # One id may be used on both X and Y.
 _TYPE = pl.col("type")
 
@@ -30,34 +23,46 @@ def parse_gff(layout: Layout, runtime: Runtime) -> Parsed:
     format, at = gff_format(layout), layout.row_names
     describe = _describe_gtf if format == "GTF" else _describe_gff3
     batches = []
-    for chunk in read_chunks(layout.path, 1 << 23):
-        runtime.report(f"Reading {layout.path.name}", chunk.fraction)
-        rows = split_chunk(chunk, layout, (at, at + 2, at + 3, at + 4, at + 6), whole=True)
+    for rows in stream_rows(layout, (at, at + 2, at + 3, at + 4, at + 6), runtime, whole=True):
         sequence = rows.cells["text"].str.starts_with(">").arg_true()  # GFF3 may end in FASTA.
         if len(sequence):
             rows = Rows(layout, rows.cells.head(sequence[0]))
         features = read_places(rows, (at, at + 3, at + 4), one_based=True).with_columns(
-            strand=read_strands(rows, at + 6),
-            type=rows.text(at + 2).str.to_lowercase(),
+            strand=read_strands(rows, at + 6, strict=True),
+            type=rows.required(at + 2, "feature type").str.to_lowercase(),
             text=rows.cells["text"],
         )
+        rows.required(at + 6, "strand")
+        _require_whole_last_line(rows)
         batches.append(describe(features))
         if len(sequence):
             break
     parts, others = (pl.concat(frames) for frames in zip(*batches, strict=True))
     whole = others.filter(_TYPE == "chromosome", pl.col("start") == 0)
-    sizes = _declared_sizes(layout) | dict(whole.select("chrom", "end").iter_rows())
+    sizes = dict(whole.select("chrom", "end").iter_rows())
     transcripts = (_gtf_transcripts if format == "GTF" else _gff3_transcripts)(parts, others)
-    nameless = parts["key"].null_count()
-    dropped = {"exons of no transcript": nameless} if nameless else {}
-    return Parsed(_with_models(transcripts, parts), format, dropped, sizes=sizes)
+    return Parsed(_with_models(transcripts, parts), format, _unused(parts, others), sizes=sizes)
 
 
-def _declared_sizes(layout: Layout) -> dict[str, int]:
-    """The lengths of the build that the header names; the last, as in "mapped to GRCh37"."""
-    builds = re.findall("|".join(_BUILDS), " ".join(layout.comments))
-    known = assembly(_BUILDS[builds[-1]]) if builds else None
-    return dict(known.sizes) if known else {}
+def _require_whole_last_line(rows: Rows) -> None:
+    """A file that was cut short may end within a quoted id, which would be a new transcript."""
+    last = Rows(rows.layout, rows.cells.tail(1))
+    is_open = last.cells["text"].str.contains(r'(_id|_name) "[^";]*$')
+    last.refuse(is_open, "the line ends within a quotation; is the file cut short?")
+
+
+def _unused(parts: pl.DataFrame, others: pl.DataFrame) -> dict[str, int]:
+    """The features that add to no transcript, by reason. A mistyped `exon` is among them."""
+    is_known = _TYPE.str.contains(f"{_PART}|{_TRANSCRIPT}|{_GENE}|{_ASIDE}")
+    types = others.filter(~is_known)
+    if "parent" in others.columns:  # In GFF3, whatever has exons is a transcript.
+        types = types.join(parts, on="key", how="anti", maintain_order="left")
+    named = ", ".join(types["type"].unique(maintain_order=True).str.head(30).head(5))
+    counts = {
+        "exons of no transcript": parts["key"].null_count(),
+        f"features of other types ({named})": types.height,
+    }
+    return {reason: count for reason, count in counts.items() if count}
 
 
 def _attribute(name: str, format: str) -> pl.Expr:
@@ -69,14 +74,13 @@ def _attribute(name: str, format: str) -> pl.Expr:
 
 
 def _describe_gtf(features: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The parts of transcripts, and the names on the first line of each transcript and gene."""
+    """The parts of transcripts, and the names on their first lines and on all other features."""
     features = features.with_columns(key=_attribute("transcript_id", "GTF"))
     is_part = _TYPE.str.contains(_PART)
     if features.select((is_part & pl.col("key").is_null()).any()).item():
         features = features.with_columns(key=pl.coalesce("key", _attribute("gene_id", "GTF")))
     is_first = pl.struct(_KEY).is_first_distinct() & is_part
-    is_whole = _TYPE.str.contains(f"{_TRANSCRIPT}|{_GENE}")
-    named = features.filter(is_first | is_whole).with_columns(
+    named = features.filter(is_first | ~is_part).with_columns(
         gene_id=_attribute("gene_id", "GTF"),
         name=pl.coalesce(_attribute(name, "GTF") for name in ("gene_name", "gene_symbol", "gene")),
     )
@@ -84,6 +88,7 @@ def _describe_gtf(features: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def _gtf_transcripts(parts: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
+    named = named.filter(_TYPE.str.contains(f"{_PART}|{_TRANSCRIPT}|{_GENE}"))
     is_gene = _TYPE.str.contains(_GENE)
     genes = named.filter(is_gene).drop_nulls("gene_id")
     transcripts = named.filter(~is_gene).with_columns(key=pl.coalesce("key", "gene_id"))

@@ -5,51 +5,72 @@ import struct
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 from chromview_core import limits
 from chromview_core.errors import InputError
-from chromview_core.genome import Genome, assembly, assembly_names
-from chromview_core.io.placement import is_circular, require_same_assembly
+from chromview_core.genome import Genome, assembly, assembly_names, is_circular
+from chromview_core.io.big_file import BIGBED_MAGIC, BIGWIG_MAGIC
+from chromview_core.io.placement import require_same_assembly
 from chromview_core.io.text import open_bytes, read_lines
 
-Container = Literal["BAM", "CRAM", "SAM"]
-
-_BIGWIG_MAGIC = (b"\x26\xfc\x8f\x88", b"\x88\x8f\xfc\x26")
+_MAGIC = {
+    b"BAM\1": "BAM",
+    b"CRAM": "CRAM",
+    b"HIC\0": "Juicer .hic",
+    b"\x89HDF": "cooler",
+    **dict.fromkeys((b"BAI\1", b"TBI\1", b"CSI\1"), "index"),
+    **{
+        in_either_order: format
+        for magic, format in (
+            (BIGWIG_MAGIC, "bigWig"),
+            (BIGBED_MAGIC, "bigBed"),
+            (b"\x43\x27\x41\x1a", "2bit"),
+        )
+        for in_either_order in (magic, magic[::-1])
+    },
+}
+_MATRICES = ("cooler", "Juicer .hic")
 _SAM_START = re.compile(rb"(\xef\xbb\xbf)?@(HD|SQ|RG|PG|CO)\t")
 _SAM_RECORD = re.compile(rb"\S+\t\d+\t\S+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t\S+\t\d+\t-?\d+\t")
 _LONGEST_NAME = 10_000
 
 
-def alignment_format(path: Path) -> Container | None:
-    start = _start(path)
-    if start.startswith(b"BAM\1"):
-        return "BAM"
-    if start.startswith(b"CRAM"):
-        return "CRAM"
-    return "SAM" if _SAM_START.match(start) or _SAM_RECORD.match(start) else None
+def container(path: Path) -> str | None:
+    """The format that the first bytes tell: a binary one, or SAM."""
+    with open_bytes(path) as stream:
+        start = stream.read(1024)
+    return "SAM" if _SAM_START.match(start) or _SAM_RECORD.match(start) else _MAGIC.get(start[:4])
+
+
+def alignment_format(path: Path) -> str | None:
+    format = container(path)
+    return format if format in ("BAM", "CRAM", "SAM") else None
 
 
 def is_bigwig(path: Path) -> bool:
-    return _start(path).startswith(_BIGWIG_MAGIC)
+    return container(path) == "bigWig"
 
 
 def header_sizes(path: Path) -> dict[str, int]:
-    """The chromosome lengths of a BAM, CRAM, SAM or bigWig file; empty for any other."""
-    container = alignment_format(path)
-    if container == "BAM":
+    """The chromosome lengths of a BAM, CRAM, SAM, bigWig or matrix file; empty for any other."""
+    format = container(path)
+    if format == "BAM":
         with open_bytes(path) as stream:
             return read_bam_header(stream.read, path)
-    if container == "SAM":
+    if format == "SAM":
         return _sam_sizes(path)
-    if container == "CRAM":
+    if format == "CRAM":
         from chromview_core.io.bam_index import cram_sizes
 
         return cram_sizes(path)
-    if is_bigwig(path):
+    if format == "bigWig":
         from chromview_core.io.bigwig import BigWig
 
         return BigWig(path).sizes
+    if format in _MATRICES:
+        from chromview_core.io.contacts import Contacts
+
+        return Contacts(path).sizes
     return {}
 
 
@@ -74,16 +95,17 @@ def genome_from_headers(paths: Iterable[Path]) -> Genome | None:
     """The chromosomes that the files' headers list, named as the assembly with those lengths.
 
     They are not filled up from that assembly: reads aligned to one chromosome alone say nothing
-    of the others, whose empty bins would lower the expected count.
+    of the others, whose empty bins would lower the expected count. For that reason a matrix
+    gives the genome only where no other file does.
     """
-    genome = None
-    for path in paths:
+    genome, is_matrix = None, {path: container(path) in _MATRICES for path in paths}
+    for path in sorted(is_matrix, key=is_matrix.__getitem__):
         sizes = header_sizes(path)
         if sizes and genome:
             require_same_assembly(sizes, genome, path)
             # A bigWig file lists only the chromosomes that it has values for.
             added = {name: size for name, size in sizes.items() if not genome.resolve(name)}
-            genome = Genome(genome.name, {**genome.sizes, **added})
+            genome = genome if is_matrix[path] else Genome(genome.name, {**genome.sizes, **added})
         elif sizes:
             genome = Genome(_assembly_name(sizes, path) or f"{path.name} header", sizes)
     return genome
@@ -113,11 +135,6 @@ def read_bam_header(source: Callable[[int], bytes], path: Path) -> dict[str, int
             raise InputError(f"its header lists the chromosome {name} twice", path)
         sizes[name] = count(limits.CHROMOSOME_LENGTH)
     return sizes
-
-
-def _start(path: Path) -> bytes:
-    with open_bytes(path) as stream:
-        return stream.read(1024)
 
 
 def _sam_sizes(path: Path) -> dict[str, int]:

@@ -45,6 +45,7 @@ class Layout:
     first_line: int  # Of the records, from 1; titles and the header come before it.
     rows: tuple[Cells, ...]  # The first few records, without trailing blanks.
     comments: tuple[str, ...]  # The `#`, `track` and `browser` lines among those.
+    notes: tuple[str, ...] = ()  # On lines above the records that may be damaged ones.
 
     @property
     def width(self) -> int:
@@ -77,6 +78,13 @@ class Layout:
         pairs = zip(map(position, self.cells(start)), map(position, self.cells(end)), strict=True)
         ordered = sum(a is not None and b is not None and a <= b for a, b in pairs)
         return ordered / max(1, len(self.rows))
+
+    def counts_both_ends(self, start: int, end: int, length: int | None) -> bool:
+        """Tables from R's GRanges and from MACS are 1-based, which their lengths give away."""
+        if length is None:
+            return False
+        cells = zip(*(map(position, self.cells(at)) for at in (start, end, length)), strict=True)
+        return all(a is not None and b is not None and b - a + 1 == size for a, b, size in cells)
 
     def cells(self, column: int) -> list[str]:
         return [row[column] if column < len(row) else "" for row in self.rows]
@@ -161,7 +169,12 @@ def layout_of(head: Sequence[str], path: Path) -> Layout:
     header = _choose_header(rows[:first], commented, rows[first:])
     header = tuple(re.sub(r"^'(.*)'$", r"\1", name) for name in header)  # As deepTools quotes them.
     first_line = records[first][0] if first < len(records) else len(head) + 1
-    return Layout(path, separator, header, first_line, tuple(rows[first:]), tuple(comments))
+    notes = tuple(
+        f"line {number} is taken for a title or header: {line[:60]!r}"
+        for number, line in records[:first]
+        if not re.search("(?i)chr|seq|start", line)
+    )
+    return Layout(path, separator, header, first_line, tuple(rows[first:]), tuple(comments), notes)
 
 
 def _mostly(flags: Sequence[bool]) -> bool:
@@ -199,11 +212,17 @@ def _first_record(rows: Sequence[Cells]) -> int:
     for index, row in enumerate(rows):
         cells = [row[at] if at < len(row) else "" for at in numeric]
         filled = [is_number(cell) or cell.lower() in MISSING[1:] for cell in cells]
-        is_like_next = bool(row and row[0]) and row[:1] in (other[:1] for other in later)
-        is_like_next = is_like_next and any(map(is_number, row))  # Unlike a repeated header.
-        if _mostly(filled) or is_like_next or sum(map(is_number, row[1:3])) == 2:
+        if _mostly(filled) or _is_damaged_record(row, later) or sum(map(is_number, row[1:3])) == 2:
             return index + _is_numeric_header(row, rows[index + 1 :])
     return 0
+
+
+def _is_damaged_record(row: Cells, later: Sequence[Cells]) -> bool:
+    """It starts as the records do, and is neither their repeated header nor `chr1 x1 x2 chr2`."""
+    if any(map(is_number, row)):
+        return bool(row[0]) and row[:1] in (other[:1] for other in later)
+    is_placed = re.fullmatch(r"chr(\d+[LR]?|[XYM])", "".join(row[:1]))
+    return bool(is_placed) and "chr2" not in row[1:]
 
 
 def _is_numeric_header(row: Cells, later: Sequence[Cells]) -> bool:

@@ -14,6 +14,7 @@ class LoopColumns:
     second: Place  # Where start and end are one column, it is a midpoint, or `chr:1-2,score`.
     score: int | None = None  # Higher is stronger.
     significance: int | None = None  # A q- or p-value.
+    one_based: bool = False
 
 
 _SCORES = (
@@ -47,7 +48,8 @@ def loop_columns(layout: Layout) -> LoopColumns | None:
     if all(layout.holds(column, r"[^\s:,]+[:,]\d+[-,]\d+") for column in (0, 1)):
         return LoopColumns("WashU pairs", (0, 0, 0), (1, 1, 1), 2)
     if anchors := _named_anchors(layout):
-        return LoopColumns(_loop_caller(layout), *anchors, score, significance)
+        one_based = layout.counts_both_ends(*anchors[0][1:], layout.find("width1"))
+        return LoopColumns(_loop_caller(layout), *anchors, score, significance, one_based)
     if _is_anchor(layout, at) and _is_anchor(layout, at + 8) and _is_anchor(layout, at + 13):
         value = at + 5 if set(layout.cells(at + 5)) - {"0", "."} else at + 4
         return LoopColumns(
@@ -61,6 +63,8 @@ def loop_columns(layout: Layout) -> LoopColumns | None:
         is_counted = layout.holds(at + 6, r"\d+") and layout.holds(at + 7, r"0|0\.\d+|.*[eE]-\d+")
         choices = [7] * (layout.width - at == 20) + [11] * is_hiccups + [6] * is_counted + [7, 6]
         score = next((at + column for column in choices if layout.holds_numbers(at + column)), None)
+        if score is not None and _holds_p_values(layout, score):
+            score, significance = None, score
     first, second = (at, at + 1, at + 2), (at + 3, at + 4, at + 5)
     return LoopColumns(_loop_caller(layout), first, second, score, significance)
 
@@ -71,6 +75,12 @@ def _numeric(layout: Layout, names: Sequence[str]) -> int | None:
     usable = [at for at in columns if at is not None and layout.holds_numbers(at)]
     is_score = names is _SCORES
     return next((at for at in usable if not is_score or set(layout.cells(at)) != {"0"}), None)
+
+
+def _holds_p_values(layout: Layout, column: int) -> bool:
+    """HiCExplorer's seventh column has no heading to say that lower is stronger."""
+    cells = set(layout.cells(column)) - {"0", "0.0"}
+    return bool(cells) and all(re.fullmatch(r"0\.0\d+|\d(\.\d+)?[eE]-\d+", cell) for cell in cells)
 
 
 def _points_elsewhere(layout: Layout, at: int) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from chromview_core.io.layout import Place, plain_name, position, read_layout
+from chromview_core.io.layout import Layout, Place, plain_name, position, read_layout
 from chromview_core.io.loop_dialects import LoopColumns, loop_columns
 from chromview_core.io.parsed import Parsed, read_places
 from chromview_core.io.rows import Rows, stream_rows
@@ -29,8 +29,7 @@ def parse_loops(path: Path, runtime: Runtime) -> Parsed:
     used = (*columns.first, *columns.second, columns.score, columns.significance)
     lists_all = columns.format.startswith("FitHiC") and columns.significance is not None
     batches, insignificant = [], 0
-    for rows, fraction in stream_rows(layout, used):
-        runtime.report(f"Reading {path.name}", fraction)
+    for rows in stream_rows(layout, used, runtime):
         significance = rows.numbers(columns.significance, "q-value")
         if lists_all:
             kept = (significance <= MAX_Q_VALUE).fill_null(False)
@@ -38,9 +37,9 @@ def parse_loops(path: Path, runtime: Runtime) -> Parsed:
             insignificant += len(kept) - len(rows)
         batches.append(_read_batch(rows, columns).with_columns(significance=significance))
     dropped = {_INSIGNIFICANT: insignificant} if insignificant else {}
-    parsed = Parsed(pl.concat(batches), columns.format, dropped)
-    heading = "" if columns.significance is None else layout.header[columns.significance]
-    is_adjusted = plain_name(heading) not in ("", "pvalue", "pval")
+    parsed = Parsed(pl.concat(batches), columns.format, dropped).with_head(layout)
+    heading = "" if columns.significance is None else _heading(layout, columns.significance)
+    is_adjusted = re.search("^q|fdr|adj", plain_name(heading))
     if columns.format == "BEDPE" and is_adjusted and (parsed.table["significance"] > 0.5).any():
         significant = (pl.col("significance") <= MAX_Q_VALUE).fill_null(False)
         parsed, lists_all = parsed.keep(significant, _INSIGNIFICANT), True
@@ -59,9 +58,12 @@ def parse_loops(path: Path, runtime: Runtime) -> Parsed:
         parsed = replace(parsed, table=parsed.table.with_columns(score=strength))
         parsed = parsed.noting(f"the score is -log10 of {heading}")
     elif columns.score is not None:
-        named = layout.header[columns.score : columns.score + 1] or (f"column {columns.score + 1}",)
-        parsed = parsed.noting(f"the score is {named[0]}")
+        parsed = parsed.noting(f"the score is {_heading(layout, columns.score)}")
     return replace(parsed, table=parsed.table.select(*_FIRST, *_SECOND, "score", "line"))
+
+
+def _heading(layout: Layout, column: int) -> str:
+    return "".join(layout.header[column : column + 1]) or f"column {column + 1}"
 
 
 def distinct_loops(parsed: Parsed) -> Parsed:
@@ -96,7 +98,7 @@ def _read_batch(rows: Rows, columns: LoopColumns) -> pl.DataFrame:
             anchors.append(read_places(parts, (0, 1, 2)))
             score = score.fill_null(parts.numbers(3, "score"))
         else:
-            anchors.append(read_places(rows, place))
+            anchors.append(read_places(rows, place, columns.one_based))
     second = anchors[1].select(_FIRST).rename(dict(zip(_FIRST, _SECOND, strict=True)))
     return (
         anchors[0]

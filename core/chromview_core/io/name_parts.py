@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from chromview_core.assays import is_control
-from chromview_core.design import Sample
+from chromview_core.design import Kind, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.dialects import MARK, expression_columns
 from chromview_core.io.layout import plain_name, read_layout
@@ -17,6 +18,8 @@ def _word(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])", re.IGNORECASE)
 
 
+_TIMELESS_KINDS = ("genes", "sequence", "motifs", "genesets", "table", "sheet")
+_BLACKLIST = re.compile(r"(?i)b(lack|lock)[-_]?list|exclu(de|sion)")
 _ASSAYS = {
     "ATAC": _word("(?:sc|sn|omni)?atac(?:[-_]?seq)?"),
     "DNase": _word("dnase(?:[-_]?seq)?"),
@@ -53,6 +56,7 @@ _TECHNICAL = _word(
     r"|loops?|contacts|genes?|isoforms|results|quant|abundance|readspergene|macs[23]?|seacr|bwa"
     r"|bowtie2?|star|hiccups|mustache|fithic|significances|(?:hg|mm|dm|ce|danrer|grc[hmz])\d+"
     r"|q[1-6]0|\d+kb|res\d+|cut(?:and|n|&)(?:run|tag)|sample|s\d+(?=_l00)|(?<=_r[12]_)001"
+    r"|stringent|relaxed|(?<=frags\.)cut"
 )
 _CONDITION = re.compile(
     r"(?i)wt|wild-?type|.*(ko|kd|mut|mutant|oe|null)|het|knock-?(out|down)|ctrl|control|dmso"
@@ -70,6 +74,14 @@ class NameParts:
     accession: str = ""
     control_of: str = ""  # The mark that a control's name mentions.
     words: tuple[str, ...] = ()  # What is left, and may yet mean something.
+
+
+def is_one_sample(path: Path, kind: Kind, assay: str = "") -> bool:
+    """Whether a file is of one time point, unlike annotation and tables of many samples."""
+    if kind == "expression":
+        return path.is_file() and len(expression_columns(read_layout(path)).samples) < 2
+    is_blacklist = kind == "peaks" and _BLACKLIST.search(f"{path.name} {assay}")
+    return kind not in _TIMELESS_KINDS and not is_blacklist
 
 
 def split_name(name: str, known: Sequence[Sample] = ()) -> NameParts:
@@ -156,6 +168,12 @@ def settle(names: Sequence[NameParts]) -> list[NameParts]:
 
 def _bare_control(parts: NameParts, names: Sequence[NameParts]) -> NameParts:
     """`control` is the input where it stands in for the assay, and otherwise a condition."""
+    if is_control(parts.assay):  # As in `igg_ctrl`, unless some samples are called so too.
+        used = {
+            word.lower() for other in names if not is_control(other.assay) for word in other.words
+        }
+        idle = {"control", "ctl", "ctrl"} - used
+        return replace(parts, words=tuple(word for word in parts.words if word.lower() not in idle))
     is_input = not parts.assay and any(map(_CONTROL_WORD.fullmatch, parts.words))
     if is_input and any(other.assay and not is_control(other.assay) for other in names):
         words = tuple(word for word in parts.words if not _CONTROL_WORD.fullmatch(word))

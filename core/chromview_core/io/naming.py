@@ -12,10 +12,9 @@ from chromview_core.assays import is_control
 from chromview_core.design import Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.detect import SIZES, Detected, detect, kind_by_name
-from chromview_core.io.dialects import expression_columns
-from chromview_core.io.layout import read_layout
-from chromview_core.io.name_parts import NameParts, map_columns, settle, split_name
-from chromview_core.io.sheet import Sheet, attach_controls, read_sheet
+from chromview_core.io.libraries import MERGED, attach_controls
+from chromview_core.io.name_parts import NameParts, is_one_sample, map_columns, settle, split_name
+from chromview_core.io.sheet import Sheet, read_sheet
 from chromview_core.lineage import order_times, read_time
 
 _INDEX = re.compile(r"(?i).*\.(bai|crai|csi|tbi|gzi|fai|md5)")
@@ -24,21 +23,20 @@ _MAYBE_DATA = re.compile(
 )
 _REPORT_FOLDER = re.compile(
     r"(?i)\..*|work|logs?|.*qc|pipeline_info|samtools_stats|picard_metrics|deeptools|deseq2|ataqv"
-    r"|phantompeakqualtools|preseq|igv|trimgalore|index|aux_info"
+    r"|phantompeakqualtools|preseq|igv|trimgalore|index|aux_info|spike-?in"
 )
 _BY_PRODUCT = re.compile(
     r"(?i)^[.~]|summits\.|annotatepeaks|include_regions|\.tss\.bed|\.boolean\.|control_lambda"
-    r"|consensus.*(counts|\.saf)|sj\.out|totranscriptome|lengths?\.|tx2gene|^truth_"
+    r"|consensus.*(counts|\.saf)|sj\.out|totranscriptome|lengths?\.|tx2gene|\.spikein\.|^truth_"
 )
 _EXPRESSION_NAME = re.compile(r"(?i)count|tpm|[fr]pkm|cpm|expr|rna")
 _FILTERED = re.compile(r"(?i)cln|(no|de|rm)dup|filt|final|clean|uniq")
 _RATIO = re.compile(r"(?i)(?<![a-z])(fc|fe|pval|ppois|log2\w*|ratio)(?![a-z])")
-_MERGED = re.compile(r"(?i)mrp|merge|pool|combined")
 _STARTING_STATE = re.compile(r"(?i)[mh]?esc?s?|i?pscs?|naive|undiff.*|unstim.*|resting|baseline|nt")
+_LIBRARIES = ("merged_library", "mergedLibrary")
 _MOST_ENTRIES = 200_000
 _PREFERRED = ("BAM", "CRAM", "bigWig", "narrowPeak", "broadPeak", "GTF", "GFF3", "2bit")
 _FIXED_ASSAYS = {"loops": "Hi-C", "contacts": "Hi-C", "expression": "RNA"}
-_ANNOTATION = ("genes", "sequence", "motifs", "genesets")
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,14 @@ def propose(paths: Iterable[Path]) -> Sheet:
             found.append(file)
     taken = set(Design(tuple(listed)).files)
     found = sorted((file for file in found if file.path not in taken), key=_natural_order)
-    timed = [file for file in found if _is_one_sample(file)]
+    timed = [file for file in found if is_one_sample(file.path, file.detected.kind)]
     uses = Counter(file.path.name for file in timed)
     split = [_split(file, uses[file.path.name] > 1) for file in timed]
     named = dict(zip(timed, settle(split), strict=True))
     samples = _in_time_order(_each_library_once(named, notes))
     samples = _with_controls(samples, {file.path: parts for file, parts in named.items()}, notes)
+    if any(row.kind == "reads" and not row.assay for row in samples):
+        notes.append("some names tell no assay; reads without one are counted as ChIP's")
     for file in found:
         if file.detected.note:
             notes.append(f"{file.path.name}: {file.detected.note}")
@@ -127,18 +127,6 @@ def _natural_order(file: _Found) -> list[tuple[int, str]]:
     return [(int(piece), "") if piece.isdecimal() else (0, piece) for piece in pieces]
 
 
-def _is_one_sample(file: _Found) -> bool:
-    kind = file.detected.kind
-    if kind == "expression":
-        return len(expression_columns(read_layout(file.path)).samples) < 2
-    return kind not in (*_ANNOTATION, "table") and not _is_blacklist(file)
-
-
-def _is_blacklist(file: _Found) -> bool:
-    is_named = re.search(r"(?i)b(lack|lock)[-_]?list|exclu(de|sion)", file.path.name)
-    return file.detected.kind == "peaks" and is_named is not None
-
-
 def _split(file: _Found, has_namesake: bool) -> NameParts:
     """What the name does not tell, a folder's may."""
     parts = split_name(file.path.name.removesuffix(".hic"))
@@ -152,6 +140,10 @@ def _split(file: _Found, has_namesake: bool) -> NameParts:
             replicate=parts.replicate or (folder.replicate if is_about_sample else ""),
             words=parts.words + (folder.words if is_about_sample and is_nameless else ()),
         )
+    # nf-core/atacseq names its assay nowhere, but leaves the reports of ataqv.
+    reports = (folder / name / "ataqv" for folder in file.path.parents[:5] for name in _LIBRARIES)
+    if not parts.assay and any(map(Path.is_dir, reports)):
+        parts = replace(parts, assay="ATAC")
     return replace(parts, assay=_FIXED_ASSAYS.get(file.detected.kind, parts.assay))
 
 
@@ -205,7 +197,7 @@ def _distinct(files: Sequence[_Found], named: dict[_Found, NameParts]) -> set[_F
         files = [
             file
             for file in files
-            if file in numbered or (lacks_first and not _MERGED.search(file.path.name))
+            if file in numbered or (lacks_first and not MERGED.search(file.path.name))
         ]
     libraries = defaultdict(list)
     for file in files:

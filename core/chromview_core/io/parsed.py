@@ -7,15 +7,21 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from chromview_core import limits
 from chromview_core.design import Kind
 from chromview_core.genome import Genome
-from chromview_core.io.layout import Place
+from chromview_core.io.layout import Layout, Place
 from chromview_core.io.placement import OFF_GENOME, PAST_END, Placement, require_same_assembly
 from chromview_core.io.report import FileReport
 from chromview_core.io.rows import Rows
 
 _COORDINATES = ("chrom", "start", "end", "chrom2", "start2", "end2")
+_STRANDS = {
+    **dict.fromkeys(("+", "1", "+1", "F", "plus"), "+"),
+    **dict.fromkeys(("-", "−", "–", "-1", "R", "minus"), "-"),
+    **dict.fromkeys((".", "*", "?", "0", "NA"), "."),
+}
+
+PLACE_NAME = pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end")
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Parsed:
     notes: tuple[str, ...] = ()
     sizes: Mapping[str, int] = field(default_factory=dict)  # Lengths that the file declares.
     matched: float | None = None
+    head: Layout | None = None  # Its comments may name an assembly.
 
     def keep(self, kept: pl.Expr, reason: str) -> "Parsed":
         table = self.table.filter(kept)
@@ -39,6 +46,9 @@ class Parsed:
 
     def noting(self, note: str) -> "Parsed":
         return replace(self, notes=(*self.notes, note))
+
+    def with_head(self, layout: Layout) -> "Parsed":
+        return replace(self, notes=(*self.notes, *layout.notes), head=layout)
 
     def finish(self, kind: Kind) -> tuple[pl.DataFrame, FileReport]:
         table = self.table.drop("line", strict=False)
@@ -52,25 +62,19 @@ class Parsed:
 def read_places(rows: Rows, columns: Place, one_based: bool = False) -> pl.DataFrame:
     """`chrom`, `start`, `end` and `line`: 0-based, half-open and checked."""
     chrom = rows.required(columns[0], "chromosome")
-    start = rows.integers(columns[1], "start") - int(one_based)
-    end = rows.integers(columns[2], "end")
-    low = "is below 1, where this format starts" if one_based else "is negative"
-    rows.refuse(start < 0, f"the start {{}} {low}", columns[1])
-    rows.refuse(end < start, "the end {} is before the start", columns[2])
-    cause = f"the end {{}} is more than the limit of {limits.CHROMOSOME_LENGTH:,}"
-    rows.refuse(end > limits.CHROMOSOME_LENGTH, cause, columns[2])
+    start = rows.positions(columns[1], "start", int(one_based)) - int(one_based)
+    end = rows.ends(columns[2], start)
     return pl.DataFrame({"chrom": chrom, "start": start, "end": end, "line": rows.cells["line"]})
 
 
-def read_strands(rows: Rows, column: int | None) -> pl.Series:
-    """`+`, `-`, or `.` for none."""
-    text = pl.col("strand")
-    strand = (
-        pl.when(text.is_in(["+", "1", "+1"])).then(pl.lit("+"))
-        .when(text.is_in(["-", "−", "–", "-1"])).then(pl.lit("-"))
-        .otherwise(pl.lit("."))
-    )  # fmt: skip
-    return rows.text(column).to_frame("strand").select(strand).to_series()
+def read_strands(rows: Rows, column: int | None, strict: bool = False) -> pl.Series:
+    """`+`, `-`, or `.` for none. Unless `strict`, a cell that is no strand is none."""
+    text = rows.text(column)
+    strands = text.replace_strict(_STRANDS, default=None, return_dtype=pl.String)
+    if strict:
+        bad = strands.is_null() & text.is_not_null()
+        rows.refuse(bad, "the strand {} is none of +, - and .", column)
+    return strands.fill_null(".").alias("strand")
 
 
 def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Parsed:
@@ -81,6 +85,8 @@ def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Pars
         require_same_assembly(parsed.sizes, genome, path)
     sides = [side for side in ("", "2") if f"chrom{side}" in parsed.table.columns]
     placement = Placement(path, genome)
+    if parsed.head:
+        placement.require_declared_build(parsed.head)
     for side in sides:
         chrom, start, end = (parsed.table[name + side] for name in _COORDINATES[:3])
         seen = chrom.unique(maintain_order=True)
@@ -94,7 +100,8 @@ def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Pars
         parsed = replace(
             parsed, table=renamed.with_columns(lengths.gather(codes).alias(f" length{side}"))
         )
-    parsed = replace(parsed, matched=placement.report(kind).matched)
+    report = placement.report(kind)
+    parsed = replace(parsed, matched=report.matched, notes=(*parsed.notes, *report.notes))
     parsed = parsed.keep(pl.all_horizontal(pl.col("^chrom2?$").is_not_null()), OFF_GENOME)
     inside = (pl.col(f"start{side}") < pl.col(f" length{side}") for side in sides)
     parsed = parsed.keep(pl.all_horizontal(inside), PAST_END)

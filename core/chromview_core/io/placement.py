@@ -10,7 +10,9 @@ from chromview_core import limits
 from chromview_core.arrays import Bools, Ints
 from chromview_core.design import Kind
 from chromview_core.errors import InputError
-from chromview_core.genome import Genome
+from chromview_core.genome import Genome, is_circular
+from chromview_core.io.builds import declared_build, named_builds
+from chromview_core.io.layout import Layout
 from chromview_core.io.report import FileReport
 
 OFF_GENOME = "on other chromosomes"
@@ -61,6 +63,15 @@ class Placement:
         if self.genome:
             require_same_assembly(sizes, self.genome, self.path)
         return np.array([self.index(name) for name in sizes], np.int32)
+
+    def require_declared_build(self, layout: Layout) -> None:
+        genome = self.genome
+        build = declared_build(layout) if genome else None
+        if genome and build and (difference := _first_difference(build.sizes, genome)):
+            cause = f"it is not from the genome {genome.name}: {difference}"
+            raise InputError(
+                f"{cause} (its first lines say that it is from {build.name})", self.path
+            )
 
     def drop(self, reason: str, count: int) -> None:
         if count:
@@ -114,8 +125,15 @@ class Placement:
             cause = f"it has no usable {kind} ({reasons})" if reasons else f"it has no {kind}"
             raise InputError(cause, self.path)
         matched = 1 - self._dropped[OFF_GENOME] / self._seen if self.genome else None
-        dropped, notes = dict(self._dropped), tuple(self.notes)
+        dropped, notes = dict(self._dropped), (*self.notes, *self._doubts())
         return FileReport(kind, self.format, self.records, dropped, self._first, matched, notes)
+
+    def _doubts(self) -> list[str]:
+        """A name is no proof, since files keep theirs when they are lifted to another build."""
+        named, genome = named_builds(self.path.name), self.genome
+        if not (genome and named) or not all(_first_difference(it.sizes, genome) for it in named):
+            return []
+        return [f"its name says {named[0].name}; is the file from {genome.name}?"]
 
     def _require_fit(self, records: str) -> None:
         if self.genome is None or not self._seen:
@@ -136,22 +154,20 @@ class Placement:
 
 def require_same_assembly(sizes: Mapping[str, int], genome: Genome, path: Path) -> None:
     """Refuse a header whose chromosomes are not the genome's, or have other lengths there."""
-    shared = {name: own for name in sizes if (own := genome.resolve(name))}
-    if not shared:
+    if not any(map(genome.resolve, sizes)):
         raise _none_matched(list(sizes), genome, path)
+    if difference := _first_difference(sizes, genome):
+        raise InputError(f"it is not from the genome {genome.name}: {difference}", path)
+
+
+def _first_difference(sizes: Mapping[str, int], genome: Genome) -> str | None:
+    shared = {name: genome.sizes[own] for name in sizes if (own := genome.resolve(name))}
     # Releases of one assembly differ in their mitochondria: hg19 and GRCh37 by two bases.
-    telling = [name for name in shared if not is_circular(name)] or list(shared)
-    for name in telling:
-        if sizes[name] != genome.sizes[shared[name]]:
-            raise InputError(
-                f"it is not from the genome {genome.name}: {name} is {sizes[name]:,} bases long "
-                f"in the file, but {genome.sizes[shared[name]]:,} in {genome.name}",
-                path,
-            )
-
-
-def is_circular(name: str) -> bool:
-    return name.lower().removeprefix("chr") in ("m", "mt")
+    for name in [name for name in shared if not is_circular(name)] or shared:
+        if sizes[name] != shared[name]:
+            theirs = f"{name} is {sizes[name]:,} bases long in the file"
+            return f"{theirs}, but {shared[name]:,} in {genome.name}"
+    return None
 
 
 def _none_matched(names: list[str], genome: Genome, path: Path) -> InputError:

@@ -40,7 +40,8 @@ def join_named_mates(
     batches: Iterable[tuple[Reads, Floats, float]], placement: Placement
 ) -> Iterator[Batch]:
     """Mates share a key. Only those still unmatched are held, which in a sorted file are few."""
-    reads, keys = [_NONE], [np.zeros(0)]
+    reads = [_NONE]
+    keys: list[Floats] = [np.zeros(0)]
 
     def join() -> Reads:
         held, held_keys = _concatenate(reads), np.concatenate(keys)
@@ -73,7 +74,7 @@ def _alternate(links: Bools) -> Ints:
     """Every other link in each run of links, so that no read is in two pairs."""
     at = np.flatnonzero(links)
     run_start = np.maximum.accumulate(np.where(np.diff(at, prepend=-2) > 1, at, 0))
-    return at[(at - run_start) % 2 == 0]
+    return at.compress((at - run_start) % 2 == 0)
 
 
 def _are_mates(one: Reads, other: Reads) -> Bools:

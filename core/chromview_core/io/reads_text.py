@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from chromview_core.errors import InputError
+from chromview_core.io.dialects import BARCODE
 from chromview_core.io.layout import Layout, read_layout
 from chromview_core.io.placement import Placement
 from chromview_core.io.reads_batch import Batch, Reads
@@ -24,13 +25,14 @@ from chromview_core.io.scanner import (
 from chromview_core.io.text import read_chunks
 
 _STRAND = "|".join(map(re.escape, STRANDS))
-_BARCODE = r"(.*[#_:])?[ACGT]{8,}([-_]\w+)?"
 
 
 def text_reads(placement: Placement) -> Generator[Batch, None, None]:
     layout = read_layout(placement.path)
     if not layout.rows:
         return
+    placement.require_declared_build(layout)
+    placement.notes += layout.notes
     # A file too broken to show its columns is read as BED, so that the error names a line.
     chrom, start, end = layout.interval_columns() or (0, 1, 2)
     roles = {chrom: CHROM, start: START, end: END}
@@ -45,7 +47,7 @@ def text_reads(placement: Placement) -> Generator[Batch, None, None]:
     if strand is None:
         placement.format = "10x fragments" if barcoded else "BED fragments"
         for scanned, fraction in _scan(layout, roles, placement):
-            yield Reads(*scanned.numbers, np.zeros(len(scanned.values), np.int32)), fraction
+            yield Reads._make([*scanned.numbers, np.zeros(len(scanned.values), np.int32)]), fraction
         return
     if strand in roles:
         raise InputError("it has no columns of chromosome, start and end", layout.path)
@@ -96,7 +98,7 @@ def _span_mates(scanned: Scanned, placement: Placement) -> Reads:
 
 def _has_barcodes(layout: Layout, start: int, end: int) -> bool:
     """Cell Ranger may add a strand, as tagAlign has, whose fourth column is the read itself."""
-    if not layout.holds(end + 1, _BARCODE):
+    if not layout.holds(end + 1, BARCODE):
         return False
     cells = zip(layout.cells(start), layout.cells(end), layout.cells(end + 1), strict=True)
     spans = ((first, last, name) for first, last, name in cells if (first + last).isdecimal())

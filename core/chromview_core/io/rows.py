@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from chromview_core import limits
 from chromview_core.errors import InputError
 from chromview_core.io.layout import MISSING, NO_RECORD, PADDING, WORD, Layout
 from chromview_core.io.text import Chunk, read_chunks
+from chromview_core.runtime import Runtime
 
 _GROUP_MARKS = r"[ '\u00a0\u202f]"
 _COMMA_GROUPS = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
@@ -70,6 +72,25 @@ class Rows:
         self.refuse(~whole, f"the {what} {{}} is not a whole number", column)
         return numbers.cast(pl.Int64)
 
+    def positions(self, column: int, what: str, first: int = 0) -> pl.Series:
+        """Coordinates as written, in a format whose lowest is `first`."""
+        values, largest = self.integers(column, what), limits.CHROMOSOME_LENGTH
+        low = f"is below {first}, where this format starts" if first else "is negative"
+        self.refuse(values < first, f"the {what} {{}} {low}", column)
+        self.refuse(values > largest, f"the {what} {{}} is past the limit of {largest:,}", column)
+        return values
+
+    def ends(self, column: int, starts: pl.Series) -> pl.Series:
+        ends = self.positions(column, "end")
+        self.refuse(ends < starts, "the end {} is before the start", column)
+        return ends
+
+    def measurements(self, column: int, heading: str) -> pl.Series:
+        """One sample's column of a table: finite or null, and named by its heading."""
+        values = self.numbers(column, f"value of {heading.replace('{}', '')}")
+        self.refuse(values.is_infinite(), "the value {} is not finite", column)
+        return values.alias(heading)
+
     def numbers(self, column: int | None, what: str) -> pl.Series:
         """Floats, with a decimal point or comma; null for blanks, `.`, `NA` and `NaN`."""
         text = self.text(column)
@@ -121,20 +142,20 @@ class Rows:
         return None
 
 
-def read_rows(layout: Layout, columns: Sequence[int | None] | None = None) -> Rows:
+def read_rows(
+    layout: Layout, columns: Sequence[int | None] | None = None, runtime: Runtime | None = None
+) -> Rows:
     """All records, with the given columns or else every one."""
-    frames = [
-        split_chunk(chunk, layout, columns).cells for chunk in read_chunks(layout.path, 1 << 23)
-    ]
-    return Rows(layout, pl.concat(frames))
+    batches = stream_rows(layout, columns, runtime or Runtime())
+    return Rows(layout, pl.concat(rows.cells for rows in batches))
 
 
 def stream_rows(
-    layout: Layout, columns: Sequence[int | None] | None = None
-) -> Iterator[tuple[Rows, float]]:
-    """The records in batches, each with the share of the file that has been read."""
-    for chunk in read_chunks(layout.path):
-        yield split_chunk(chunk, layout, columns), chunk.fraction
+    layout: Layout, columns: Sequence[int | None] | None, runtime: Runtime, whole: bool = False
+) -> Iterator[Rows]:
+    for chunk in read_chunks(layout.path, 1 << 23):
+        runtime.report(f"Reading {layout.path.name}", chunk.fraction)
+        yield split_chunk(chunk, layout, columns, whole)
 
 
 def _record_lines(chunk: Chunk, first_line: int) -> pl.DataFrame:

@@ -6,19 +6,15 @@ other chunk goes to `rows`, which is several times slower and does both.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chromview_core import limits
-from chromview_core.arrays import Floats, Ints, Numbers
+from chromview_core.arrays import Floats, Ints
 from chromview_core.io.layout import PADDING, Layout, is_record
 from chromview_core.io.placement import Placement
 from chromview_core.io.text import Chunk
 from chromview_core.jit import kernel
-
-if TYPE_CHECKING:
-    from chromview_core.io.rows import Rows
 
 CHUNK_BYTES = 1 << 20
 
@@ -106,8 +102,11 @@ class Scanner:
                 known = names.unique(maintain_order=True)
                 indices = [self._placement.index(name) for name in known]
                 numbers[row] = names.replace_strict(known, indices).to_numpy()
-            elif role in (START, END):
-                numbers[row] = _positions(rows, column, numbers[row - 1] if role == END else None)
+            elif role == START:
+                starts = rows.positions(column, "start")
+                numbers[row] = starts.to_numpy()
+            elif role == END:
+                numbers[row] = rows.ends(column, starts).to_numpy()
             elif role == STRAND:
                 strands = rows.required(column, "strand").replace_strict(STRANDS, default=None)
                 rows.refuse(strands.is_null(), "the strand {} is none of +, - and .", column)
@@ -121,16 +120,6 @@ class Scanner:
                 encoded = (name.encode() for name in rows.required(column, "read's name"))
                 values[:] = [_pair_key(np.frombuffer(name, np.uint8)) for name in encoded]
         return Scanned(numbers, values)
-
-
-def _positions(rows: "Rows", column: int, starts: Ints | None) -> Numbers:
-    what = "start" if starts is None else "end"
-    positions = rows.integers(column, what)
-    rows.refuse(positions < 0, f"the {what} {{}} is negative", column)
-    rows.refuse(positions > _LARGEST, f"the {what} {{}} is past the limit of {_LARGEST:,}", column)
-    if starts is not None:
-        rows.refuse(positions - starts < 0, "the end {} comes before the start", column)
-    return positions.to_numpy()
 
 
 @kernel
@@ -186,8 +175,8 @@ def _scan(
                     slot = (key >> np.uint64(40)) & slots
                     while names[slot, 0] != key:
                         if names[slot, 0] == 0:
-                            span = np.int64(first), np.int64(at)
-                            return np.int64(line), count, span[0], span[1], key, np.int64(slot)
+                            span = _signed(first), _signed(at)
+                            return _signed(line), count, span[0], span[1], key, _signed(slot)
                         slot = (slot + _ONE) & slots
                     numbers[row, count] = names[slot, 1]
                 elif role == PAIR_NAME:
@@ -200,11 +189,17 @@ def _scan(
 
 
 @kernel
+def _signed(number: np.uint64) -> int:
+    """numba's `int` keeps a number unsigned."""
+    return int(np.int64(number))
+
+
+@kernel
 def _eight_digits(data: Ints, at: np.uint64) -> int:
     """Their value, or -1. Most positions have as many, and they are converted all at once."""
     word = 0
     for byte in range(8):
-        word |= np.int64(data[at + np.uint64(byte)]) << 8 * byte
+        word |= _signed(data[at + np.uint64(byte)]) << 8 * byte
     word ^= 0x3030303030303030
     if (word | word + 0x7676767676767676) & ~0x7F7F7F7F7F7F7F7F:
         return -1

@@ -4,50 +4,28 @@ import csv
 import math
 import os
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
-from chromview_core.assays import is_accessibility, is_blacklist, is_control
+from chromview_core.assays import is_blacklist, is_control
 from chromview_core.design import KINDS, Design, Kind, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.detect import ORDER_LIST, detect, kind_by_name
-from chromview_core.io.dialects import FILE_HEADINGS, listed_files, sheet_header
-from chromview_core.io.layout import PADDING, is_record, plain_name
+from chromview_core.io.dialects import listed_files, sheet_header
+from chromview_core.io.layout import is_record, plain_name
+from chromview_core.io.libraries import attach_controls, find_repeats, takes_control
+from chromview_core.io.name_parts import is_one_sample, map_columns, settle, split_name
+from chromview_core.io.sheet_cells import HEADINGS, Cells, escaped, read_cells
 from chromview_core.io.text import read_head, read_lines
 from chromview_core.lineage import read_time
 
-_HEADINGS = {
-    "file": FILE_HEADINGS,
-    "kind": ("kind",),
-    "assay": ("assay", "mark", "histonemark", "antibody", "factor", "target"),
-    "time": ("time", "timepoint", "timepoints", "stage", "day"),
-    "parent": ("parent",),
-    "replicate": ("replicate", "rep", "replicates"),
-    "condition": ("condition", "genotype"),
-    "control": ("control", "controlfile", "bamcontrol", "input", "inputfile"),
-    "scale": ("scale", "scalefactor", "scalingfactor"),
-    "total_reads": ("totalreads", "readtotal", "librarysize", "mappedreads"),
-    "column": ("column",),
-    "include": ("include",),
-}
-_OTHER_HEADINGS = {
-    "sample": ("sample", "sampleid", "samplename", "id", "name"),
-    "genome": ("genome", "assembly"),
-    "peaks": ("peaks",),
-    "treatment": ("treatment",),
-    "tissue": ("tissue",),
-}
 _ANNOTATION_KINDS: dict[str, Kind] = {"genes": "genes", "sequence": "sequence", "motifs": "motifs"}
-_BLANK = ("NA", "N/A", "#N/A", "<NA>")
+_NAMED = ("assay", "time", "condition", "replicate")
 _NONE = ("", "-", ".", "none", "no", "na", "nan", "null")
-_FORMULA = re.compile(r"'*[=+\-@]")
 _GENOME_LINE = re.compile(r'[\s"]*#\s*genome\s*[=:]\s*([^\t,;"]+)', re.IGNORECASE)
-
-Cells = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -82,8 +60,10 @@ def write_sheet(design: Design, path: Path) -> None:
     folder = _locate(str(path), Path.cwd()).parent
     has_controls = any(is_control(sample.assay) for sample in design)
     rows = [_as_cells(sample, folder, has_controls) for sample in design]
+    for at in find_repeats(design.samples):
+        rows[at]["include"] = "yes"
     always = ("file", "assay", "time")
-    used = [name for name in _HEADINGS if name in always or any(row[name] for row in rows)]
+    used = [name for name in HEADINGS if name in always or any(row[name] for row in rows)]
     with path.open("w", newline="", encoding="utf-8-sig") as file:
         separator = "\t" if path.suffix.lower() in (".tsv", ".txt") else ","
         writer = csv.DictWriter(file, used, extrasaction="ignore", delimiter=separator)
@@ -93,16 +73,13 @@ def write_sheet(design: Design, path: Path) -> None:
 
 def _as_cells(sample: Sample, folder: Path, has_controls: bool) -> Cells:
     cells = {}
-    for name in _HEADINGS:
+    for name in HEADINGS:
         value = getattr(sample, name)
         if isinstance(value, Path):
             value = value.relative_to(folder) if value.is_relative_to(folder) else value
-        text = "" if value is None else str(value)
-        # The apostrophe keeps a spreadsheet from running it, and the reader from skipping it.
-        is_risky = _FORMULA.match(text) or text.lstrip("'") in _BLANK or text.lstrip("'")[:1] == "#"
-        cells[name] = f"'{text}" if is_risky else text
+        cells[name] = escaped("" if value is None else str(value))
     cells["include"] = "" if sample.include else "no"
-    if has_controls and sample.control is None and _takes_control(sample):
+    if has_controls and sample.control is None and takes_control(sample):
         cells["control"] = "none"
     return cells
 
@@ -145,8 +122,9 @@ def _read_list(lines: Sequence[str], path: Path) -> Sheet:
 
 def _read_table(lines: Sequence[str], header: int, separator: str, path: Path) -> Sheet:
     notes: list[str] = []
-    rows = _read_cells(lines, header, separator, path, notes)
+    rows = read_cells(lines, header, separator, path, notes)
     _adopt_diffbind(list(rows.values()), notes)
+    columns = {name for row in rows.values() for name in row}
     for column in ("assay", "time"):
         _unify_case(list(rows.values()), column, notes)
     by_name = {row["sample"]: row["file"] for row in rows.values() if row.get("sample")}
@@ -155,18 +133,21 @@ def _read_table(lines: Sequence[str], header: int, separator: str, path: Path) -
         row["control"] = by_name.get(row.get("control", ""), row.get("control", ""))
         with _blaming(path, line):
             stated += [(line, sample) for sample in _as_samples(row, path.parent, notes)]
-    known = [sample for _, sample in stated]
-    samples, open_to_control = [], []
-    for line, sample in stated:
+    known = _with_file_names([sample for _, sample in stated], columns, notes)
+    samples, sources = [], []
+    for (line, _), sample in zip(stated, known, strict=True):
         made = [sample]
         if sample.kind == "expression" and sample.file.is_file():
-            from chromview_core.io.name_parts import map_columns
-
             with _blaming(path, line):
                 made = map_columns(sample, known, notes)
         samples += made
-        open_to_control += [not rows[line]["control"]] * len(made)
-    samples = attach_controls(samples, open_to_control, notes)
+        sources += [rows[line]] * len(made)
+    for at, why in find_repeats(samples).items():
+        if not sources[at].get("include"):
+            samples[at] = replace(samples[at], include=False)
+            notes.append(f"{samples[at].file.name} {why}, and is left out unless `include` is yes")
+    samples = attach_controls(samples, [not row["control"] for row in sources], notes)
+    notes += _likely_slips(Design(tuple(samples)))
     genome = next((row["genome"] for row in rows.values() if row.get("genome")), None)
     return Sheet(Design(tuple(samples)), genome, notes=tuple(dict.fromkeys(notes)))
 
@@ -180,65 +161,6 @@ def _blaming(path: Path, line: int) -> Iterator[None]:
         if error.path is None:
             raise InputError(error.cause, path, line) from None
         raise
-
-
-def _read_cells(
-    lines: Sequence[str], header: int, separator: str, path: Path, notes: list[str]
-) -> dict[int, Cells]:
-    """Each row's cells by column, keyed by its line."""
-    body = (line.rstrip(" ") + "\n" for line in lines[header:])
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
-    try:
-        headings = [heading.strip(PADDING) for heading in next(reader)]
-        table = dict((header + reader.line_num, row) for row in reader)  # noqa: C402
-    except csv.Error as error:
-        raise InputError(f"the sheet does not split into cells ({error})", path) from error
-    columns = _find_columns(headings, path, header + 1, notes)
-    table = {line: row for line, row in table.items() if is_record(separator.join(row))}
-    # R's write.table numbers the rows, without a heading for the numbers.
-    numbered = all(len(row) == len(headings) + 1 and row[0].isdigit() for row in table.values())
-    rows = {}
-    for line, cells in table.items():
-        cells = [cell.strip() for cell in cells[numbered:]]
-        if cells == headings:
-            continue
-        if any(cells[len(headings) :]):
-            cause = f"the row has more cells than the header; quote text that holds {separator!r}"
-            raise InputError(cause, path, line)
-        row = {name: _as_text(cells[at]) for name, at in columns.items() if at < len(cells)}
-        used = "".join(row.get(name, "") for name in _HEADINGS)
-        if "\ufffd" in used:
-            raise InputError("the row is not UTF-8 text; save the sheet as CSV UTF-8", path, line)
-        if "\n" in used:
-            raise InputError("a cell runs over several lines; is a quote left open?", path, line)
-        for name in {"assay", "time", "parent", "condition"} & {*row}:
-            row[name] = unicodedata.normalize("NFC", row[name])
-        if any(row.values()):
-            rows[line] = {"file": "", **row}
-    return rows
-
-
-def _find_columns(headings: list[str], path: Path, line: int, notes: list[str]) -> dict[str, int]:
-    names = [plain_name(re.sub(r"\(.*\)", "", heading)) for heading in headings]
-    columns = {}
-    for column, known in (_HEADINGS | _OTHER_HEADINGS).items():
-        if name := next((name for name in known if name in names), None):
-            if names.count(name) > 1:
-                raise InputError(f"two columns are headed `{name}`", path, line)
-            columns[column] = names.index(name)
-    if unused := [name for at, name in enumerate(headings) if name and at not in columns.values()]:
-        notes.append(f"columns not used: {', '.join(unused)}")
-    return columns
-
-
-def _as_text(cell: str) -> str:
-    if cell in _BLANK:
-        return ""
-    bare = cell.lstrip("'")
-    is_escaped = cell.startswith("'") and (
-        _FORMULA.match(cell) or bare in _BLANK or bare[:1] == "#"
-    )
-    return cell[1:] if is_escaped else cell
 
 
 def _adopt_diffbind(rows: Sequence[Cells], notes: list[str]) -> None:
@@ -259,6 +181,33 @@ def _adopt_diffbind(rows: Sequence[Cells], notes: list[str]) -> None:
         notes.append(f"the conditions are taken from {' and '.join(map(str.title, varying))}")
         for row in rows:
             row["condition"] = " ".join(filter(None, (row.get(name) for name in varying)))
+
+
+def _with_file_names(samples: list[Sample], stated: set[str], notes: list[str]) -> list[Sample]:
+    """Without a column of times, the files' names fill the columns that the sheet lacks."""
+    if "time" in stated:
+        return samples
+    own = [row for row in samples if is_one_sample(row.file, row.kind, row.assay)]
+    names = settle([split_name(row.file.name) for row in own])
+    # Words that merely vary may be what the sheet's own columns already tell.
+    is_bare = not stated & {"replicate", "condition"} and len(Design(tuple(own)).libraries()) > 1
+    if not is_bare and not any(read_time(parts.time) for parts in names):
+        return samples
+    named = {}
+    for row, parts in zip(own, names, strict=True):
+        labels = {name: getattr(parts, name) for name in _NAMED if name not in stated}
+        notes += [f"the {name}s are taken from the files' names" for name in labels if labels[name]]
+        named[row] = replace(row, **labels)
+    return [named.get(row, row) for row in samples]
+
+
+def _likely_slips(design: Design) -> Iterator[str]:
+    """What a row that was copied and half edited leaves behind."""
+    tracks = design.libraries()
+    for file, uses in Counter(row.file for row in tracks).items():
+        if uses > 1:
+            yield f"{file.name} stands for {uses} different samples"
+    yield from (f"{row.file.name} is its own control" for row in tracks if row.control == row.file)
 
 
 def _unify_case(rows: Sequence[Cells], column: str, notes: list[str]) -> None:
@@ -301,7 +250,7 @@ def _kind(file: Path, row: Cells, has_control: bool, notes: list[str]) -> Kind:
     if stated := row.get("kind", "").lower():
         if stated not in KINDS:
             raise InputError(f"the kind {stated!r} is none of {', '.join(KINDS)}")
-        return cast(Kind, stated)
+        return stated
     assay = row["assay"]
     if implied := "peaks" if is_blacklist(assay) else _ANNOTATION_KINDS.get(plain_name(assay)):
         return implied
@@ -343,42 +292,3 @@ def _is_included(cell: str) -> bool:
     if cell.lower() in ("no", "n", "false", "f", "0"):
         return False
     raise InputError(f"`include` is yes or no, not {cell!r}")
-
-
-def _takes_control(sample: Sample) -> bool:
-    return sample.kind in ("reads", "signal") and not is_control(sample.assay)
-
-
-def attach_controls(
-    samples: Sequence[Sample], is_open: Sequence[bool], notes: list[str]
-) -> list[Sample]:
-    """Give each open sample the control row that shares its time, condition and replicate.
-
-    A control without a time or a condition serves every one. Beside ChIP, it is not ATAC's.
-    """
-    controls = [row for row in samples if is_control(row.assay) and row.include]
-    uses = dict.fromkeys((row.file for row in controls), 0)
-    has_chip = any(_takes_control(row) and not is_accessibility(row.assay) for row in samples)
-    attached = []
-    for sample, wanted in zip(samples, is_open, strict=True):
-        fitting = [
-            row
-            for row in controls
-            if row.kind == sample.kind
-            and row.time in ("", sample.time)
-            and row.condition in ("", sample.condition)
-        ]
-        is_spared = has_chip and is_accessibility(sample.assay)
-        if wanted and fitting and _takes_control(sample) and not is_spared:
-            ranks = [
-                (not row.time, not row.condition, row.replicate != sample.replicate, uses[row.file])
-                for row in fitting
-            ]
-            sample = replace(sample, control=fitting[ranks.index(min(ranks))].file)
-        if sample.control in uses:
-            uses[sample.control] += 1
-        attached.append(sample)
-    notes += [
-        f"{file.name}: no sample has this control" for file, count in uses.items() if not count
-    ]
-    return attached

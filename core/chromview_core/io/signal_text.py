@@ -70,6 +70,8 @@ def _sections(chunk: Chunk) -> Iterator[tuple[str, int, Chunk]]:
 class _BedGraph:
     def __init__(self, placement: Placement, head: list[str]) -> None:
         self._path, layout = placement.path, layout_of(head, placement.path)
+        placement.require_declared_build(layout)
+        placement.notes += layout.notes
         chrom, start, end = layout.interval_columns() or (0, 1, 2)
         after = max(chrom, start, end) + 1
         numeric = [at for at in range(after, layout.width) if layout.holds_numbers(at)]
@@ -86,7 +88,7 @@ class _BedGraph:
 
     def read(self, section: Chunk) -> Signal:
         scanned = self._scanner.scan(section)
-        return Signal(*scanned.numbers[:3], scanned.values.astype(np.float32))
+        return Signal._make([*scanned.numbers[:3], scanned.values.astype(np.float32)])
 
 
 class _Wig:
@@ -120,7 +122,7 @@ class _Wig:
         if steps is None:
             if (line := _line_of(0, section)) is not None:
                 raise InputError("values come before any wig declaration", path, line)
-            return Signal(*np.zeros((3, 0), np.int32), np.zeros(0, np.float32))
+            return Signal._make([*np.zeros((3, 0), np.int32), np.zeros(0, np.float32)])
         if steps.step is None:
             scanned = self._variable.scan(section)
             start = scanned.numbers[0].astype(np.int64) - 1

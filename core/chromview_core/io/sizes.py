@@ -18,10 +18,8 @@ def read_sizes(path: Path) -> Genome:
     if not len(rows):
         raise InputError("the file lists no chromosomes", path)
     limits.require_at_most(len(rows), limits.CONTIGS, f"contigs in {path}")
-    names, lengths = rows.required(at, "chromosome"), rows.integers(column, "length")
+    names, lengths = rows.required(at, "chromosome"), rows.positions(column, "length")
     rows.refuse(lengths < 1, "the length {} is not positive", column)
-    cause = f"the length {{}} is more than the limit of {limits.CHROMOSOME_LENGTH:,}"
-    rows.refuse(lengths > limits.CHROMOSOME_LENGTH, cause, column)
     sizes = dict(zip(names, lengths, strict=True))
     rows.refuse(
         names.replace_strict(sizes) != lengths,

@@ -9,11 +9,12 @@ from chromview_core.errors import InputError
 from chromview_core.genome import Genome
 from chromview_core.io.dialects import peak_columns, split_heading
 from chromview_core.io.layout import CHROM_NAMES, MISSING, Layout, is_number, read_layout
-from chromview_core.io.parsed import Parsed, place, read_places
+from chromview_core.io.parsed import PLACE_NAME, Parsed, place, read_places
 from chromview_core.io.report import FileReport
 from chromview_core.io.rows import read_rows
+from chromview_core.runtime import Runtime
 
-_NAME_HEADINGS = ("name", "id", "region", "regionid", "peak", "peakid", "gene")
+_NAME_HEADINGS = ("name", "id", "region", "regionid", "peak", "peakid", "gene", "geneid")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,10 @@ class FeatureTable:
     ignored: tuple[str, ...]  # The headings of all other columns.
 
 
-def read_table(path: Path, genome: Genome | None = None) -> tuple[FeatureTable, FileReport]:
+def read_table(
+    path: Path, genome: Genome | None = None, runtime: Runtime | None = None
+) -> tuple[FeatureTable, FileReport]:
+    runtime = runtime or Runtime()
     layout = read_layout(path)
     places = peak_columns(layout) if layout.find(*CHROM_NAMES) is not None else None
     name = layout.find(*_NAME_HEADINGS)
@@ -34,20 +38,18 @@ def read_table(path: Path, genome: Genome | None = None) -> tuple[FeatureTable, 
     coordinates = (places.chrom, places.start, places.end) if places else None
     others = [at for at in range(len(layout.header)) if at not in (name, *(coordinates or ()))]
     features = _feature_columns(layout, others)
-    rows = read_rows(layout, range(layout.width + 1))
+    rows = read_rows(layout, range(layout.width + 1), runtime)
     if not len(rows):
         raise InputError("the table has no rows", path)
     rows.require_headings()
     if places and coordinates:
         table = read_places(rows, coordinates, places.one_based)
-        where = table.select(pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end"))
-        names = rows.text(name).fill_null(where.to_series())
+        names = rows.text(name).fill_null(table.select(PLACE_NAME).to_series())
     else:
         table, names = rows.cells.select("line"), rows.required(name or 0, "name")
     for heading, column in features.items():
-        values = rows.numbers(column, f"value of {heading.replace('{}', '')}")
-        rows.refuse(values.is_infinite(), "the value {} is not finite", column)
-        table = table.with_columns(values.alias(heading))
+        runtime.report(f"Reading {path.name}")
+        table = table.with_columns(rows.measurements(column, heading))
     parsed = _with_distinct_names(table.with_columns(name=names))
     parsed = place(parsed, "table", genome, path) if places else parsed
     kept, report = parsed.finish("table")

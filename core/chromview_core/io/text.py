@@ -23,6 +23,8 @@ WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BGZF_START = b"\x1f\x8b\x08\x04"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _OTHER_COMPRESSION = {b"BZh9": "bzip2", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+# isal's stub has its exception class as an instance.
+INFLATION_ERRORS = (EOFError, igzip.BadGzipFile, zlib.error, cast(type[Exception], isal_zlib.error))
 _HEAD_BYTES = 1 << 16
 _HEAD_CHUNKS = 256
 
@@ -111,9 +113,9 @@ def _inflating(file: BufferedReader, path: Path) -> Iterator[BinaryIO]:
         yield file
         return
     try:
-        with igzip.IGzipFile(fileobj=file) as stream:
+        with igzip.IGzipFile(fileobj=file) as stream:  # type: ignore[no-untyped-call]
             yield cast(BinaryIO, stream)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error) as error:
+    except INFLATION_ERRORS as error:
         raise InputError(f"the gzip file is truncated or damaged ({error})", path) from error
     if start.startswith(_BGZF_START) and start[12:14] == b"BC":
         # Cut between two blocks, a bgzip file is still valid gzip.
