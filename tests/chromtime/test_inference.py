@@ -130,6 +130,19 @@ def test_thinning_a_long_block_keeps_its_likelihood_and_best_path(truth, move_me
     assert thinned_best == pytest.approx(top, abs=1e-7)
 
 
+def test_a_long_time_course_is_rescaled_without_loss():
+    times, generator = 70, np.random.default_rng(3)
+    model, expected = domain_model(times, 2, 1), np.full((times, 14), 3.0)
+    truth = np.column_stack([generator.integers(0, 6, times), generator.integers(8, 15, times)])
+    counts = draw_counts(model, truth, expected, generator)
+    emissions = log_emissions(model, counts, expected)
+    total, top = full_chain(model, emissions, logsumexp), full_chain(model, emissions, np.max)
+    assert total - emissions.max(axis=(1, 2)).sum() < np.log(1e-100)
+    posteriors, _, best = infer(model, tuple(range(-1, times - 1)), counts, expected)
+    assert (posteriors.log_sum[0], best) == pytest.approx((total, top), abs=1e-7)
+    np.testing.assert_allclose(posteriors.dynamics[0, 1:].sum(axis=2), 1)
+
+
 def test_a_jump_of_a_thousand_bins_does_not_underflow():
     model, expected = domain_model(2, 1.0, 5.0), np.full((2, 1200), 8.0)
     truth = np.array([(50, 150), (50, 1150)])

@@ -4,7 +4,8 @@ A block of N bins has positions 0..N, and a peak [l, r) scores `score[r] - score
 bins' log-likelihood ratios. A position's *deficit* is how far the best peak with that boundary
 falls short of the time point's best. If some whole path falls `gap` short of those bests, moves
 included, then a position with a deficit over `gap + tolerance` is only on paths that are at least
-exp(tolerance) times less likely than that one.
+exp(tolerance) times less likely than that one. That gap grows with the number of time points, but
+there is a second that does not: the most that the moves can lose by swapping one peak for its best.
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.jit import kernel
 
 _GRID_POINTS = 24
+_NEARBY_TIMES = 5
 
 
 class Candidates(NamedTuple):
@@ -51,10 +53,23 @@ def score_bins(
 def bound_paths(
     offsets: Ints, empty: Bools, parents: Ints, log_moves: Floats, out: Candidates
 ) -> None:
-    """Fill in the deficits, and the gap of the best path through a few proposed peaks."""
+    """Fill in the deficits and the smaller gap. The whole path runs through proposed peaks."""
     score, deficit, best = out.score, out.deficit, out.best
     times, reach = len(parents), log_moves.shape[1] // 2
-    value = np.empty((times, times + 2))
+    # A time point tries the peaks of its neighbours only, so that the work is linear in time.
+    nearby = min(times, _NEARBY_TIMES)
+    options = nearby + 2
+    proposals, value = np.empty((times, options), np.int64), np.empty((times, options))
+    rarest = np.empty((times, reach + 1))  # The least likely move of up to so many bins.
+    for time in range(times):
+        earliest = max(0, min(time - nearby // 2, times - nearby))
+        for option in range(options):
+            proposals[time, option] = option + (earliest if option < nearby else times - nearby)
+        lowest = 0.0
+        for size in range(reach + 1):
+            lowest = min(lowest, log_moves[time, reach - size], log_moves[time, reach + size])
+            rarest[time, size] = lowest
+    swap = np.empty(times)
     summed = np.empty(score.shape[1])
     for block in range(len(offsets) - 1):
         first, last = offsets[block], offsets[block + 1]
@@ -76,21 +91,29 @@ def bound_paths(
         lefts[times + 1] = rights[times + 1] = (lefts[times] + rights[times]) // 2
 
         for time in range(times):
-            for peak in range(times + 2):
-                left, right = lefts[peak], rights[peak]
+            for option in range(options):
+                left, right = lefts[proposals[time, option]], rights[proposals[time, option]]
                 gain = score[time, right] - score[time, left] - best[block, time]
-                value[time, peak] = -np.inf if empty[block, time] and left < right else gain
+                value[time, option] = -np.inf if empty[block, time] and left < right else gain
+            swap[time] = 0.0
         for time in range(times - 1, 0, -1):
-            for peak in range(times + 2):
-                onward = -np.inf
-                for following in range(times + 2):
+            parent = parents[time]
+            for option in range(options):
+                onward, peak = -np.inf, proposals[parent, option]
+                for next_option in range(options):
+                    following = proposals[time, next_option]
                     moves = log_moves[time, reach + lefts[peak] - lefts[following]]
                     moves += log_moves[time, reach + rights[following] - rights[peak]]
-                    onward = max(onward, moves + value[time, following])
-                value[parents[time], peak] += onward
-        out.gap[block] = np.inf
-        for peak in range(times + 2):
-            out.gap[block] = min(out.gap[block], -value[0, peak])
+                    onward = max(onward, moves + value[time, next_option])
+                value[parent, option] += onward
+            swap[time] -= 2 * rarest[time, last - first - 1]
+            swap[parent] -= 2 * rarest[time, last - first - 1]
+        dearest = 0.0
+        for time in range(times):
+            dearest = max(dearest, swap[time])
+        for option in range(options):
+            dearest = min(dearest, -value[0, option])
+        out.gap[block] = dearest
 
 
 @kernel

@@ -5,8 +5,8 @@ boundaries. The two sides move independently, which makes a step two matrix prod
 
     inside[parent] *= left_moves @ inside[child] @ right_moves.T
 
-Probabilities are scaled by each time point's best peak. That is enough unless a block's best path
-is itself very unlikely, as after a jump of hundreds of bins; those blocks are summed in logs.
+Probabilities are scaled by each time point's best peak. That is enough unless a block's gap is
+large, as with a jump of hundreds of bins; those blocks are summed in logs.
 Viterbi is the same recursion with (max, +).
 """
 
@@ -32,7 +32,8 @@ _INSIDE, _HALF_STEP, _MESSAGE, _LEFT_MOVES, _RIGHT_MOVES, _PER_TIME = range(6)
 _SCRATCH = 4
 
 TINY = 1e-100  # Smaller values become 0, so that no product of three is a slow denormal.
-_LINEAR_GAP = 170.0  # Up to this gap, what TINY drops is under exp(-60) of the total.
+_RESCALE_BELOW = 1e-8
+_LINEAR_GAP = 170.0  # Up to this gap, what TINY drops is under exp(-40) of the total.
 _ROWS, _LANES = 4, 8
 
 
@@ -179,8 +180,9 @@ def _emit(
 @kernel
 def _upward(
     work: Floats, ring: Any, places: Ints, sizes: Ints, parents: Ints, moves: Floats
-) -> float:
-    """Leaves to root. Returns the total in `ring`."""
+) -> tuple[float, float]:
+    """Leaves to root. Returns the total in `ring`, and the log of the factor that it lacks."""
+    log_scale = 0.0
     reach, flipped = moves.shape[1] // 2, len(work) - 1
     for time in range(len(parents) - 1, 0, -1):
         parent, here = parents[time], time * _PER_TIME
@@ -199,25 +201,32 @@ def _upward(
         half = here + _HALF_STEP
         _product(work, ring, here + _LEFT_MOVES, _PLAIN, here, half, rows, lefts, rights)
         _product(work, ring, half, _PLAIN, flipped, message, rows, rights, cols)
+        top = 0.0
         for i in range(rows):
             for j in range(cols):
                 sent = work[message, i, j]
                 if ring == _LINEAR:
                     joint = work[above, i, j] * (sent if sent > TINY else 0.0)
                     work[above, i, j] = joint if joint > TINY else 0.0
+                    top = joint if joint > top else top
                 else:
                     work[above, i, j] += sent
+        if 0.0 < top < _RESCALE_BELOW:
+            log_scale += math.log(top)
+            for i in range(rows):
+                for j in range(cols):
+                    work[above, i, j] /= top
     top, total = -np.inf, 0.0
     for i in range(sizes[0, 0]):
         for j in range(sizes[1, 0]):
             top, total = max(top, work[0, i, j]), total + work[0, i, j]
     if ring != _LOG:
-        return total if ring == _LINEAR else top
+        return total if ring == _LINEAR else top, log_scale
     total = 0.0
     for i in range(sizes[0, 0]):
         for j in range(sizes[1, 0]):
             total += math.exp(work[0, i, j] - top)
-    return top + math.log(total)
+    return top + math.log(total), log_scale
 
 
 @kernel
@@ -321,16 +330,17 @@ def sum_paths(
         first, last, gap = offsets[block], offsets[block + 1], found.gap[block]
         work = _matrices(space, times, _choose(found, first, last, gap + tolerance, places, sizes))
         linear = gap <= _LINEAR_GAP
-        total = 0.0
+        total = log_scale = 0.0
         # Sums of logs are slow, so a (max, +) pass first narrows down the candidates.
         for attempt in range(1 if linear else 2):
             ring = _LINEAR if linear else _MAX - attempt
             _emit(work, ring, places, sizes, found.score, found.best[block], empty[block])
-            total = _upward(work, ring, places, sizes, parents, moves if linear else log_moves)
+            table = moves if linear else log_moves
+            total, log_scale = _upward(work, ring, places, sizes, parents, table)
             _downward(work, ring, places, sizes, parents, total, moved)
             if ring == _MAX:
                 _drop_unlikely(work, places, sizes, tolerance + 4.0)
-        log_sum[block] = math.log(total) if linear else total
+        log_sum[block] = math.log(total) + log_scale if linear else total
         for time in range(times):
             for i in range(sizes[0, time]):
                 left, started = places[0, time, i], 0.0
@@ -376,7 +386,7 @@ def best_paths(
         first, last, gap = offsets[block], offsets[block + 1], found.gap[block]
         work = _matrices(space, times, _choose(found, first, last, gap + tolerance, places, sizes))
         _emit(work, _MAX, places, sizes, found.score, found.best[block], empty[block])
-        log_best[block] = _upward(work, _MAX, places, sizes, parents, log_moves)
+        log_best[block] = _upward(work, _MAX, places, sizes, parents, log_moves)[0]
         for time in range(times):
             here, top = time * _PER_TIME, -np.inf
             for i in range(sizes[0, time]):
