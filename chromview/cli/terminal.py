@@ -1,6 +1,7 @@
 """The options that say where work runs, and its progress on standard error."""
 
 import argparse
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -53,6 +54,10 @@ def terminal_runtime(options: argparse.Namespace) -> Iterator[Runtime]:
     line = _ProgressLine()
     with ExitStack() as stack:
         stack.callback(line.show, "")
+        if threading.current_thread() is threading.main_thread():
+            # A job scheduler stops a run with SIGTERM, which should clear up as Ctrl+C does.
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
         executor = None
         if address := getattr(options, "scheduler", None):
             from chromview.workflows.cluster import dask_executor

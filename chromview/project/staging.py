@@ -66,6 +66,7 @@ def commit(staging: Path, before: Manifest, after: Manifest) -> None:
     """Move what is staged into the project. The caller holds the project's lock."""
     folder = staging.parent
     staged = sorted(name for name in after.owned if "/" in name and (staging / name).exists())
+    (staging / FILE_NAME).write_text(encode_manifest(after, folder))
     for path in staging.rglob("*"):
         flush_to_disk(path)
     with replacing(staging / _JOURNAL) as scratch:
@@ -75,8 +76,6 @@ def commit(staging: Path, before: Manifest, after: Manifest) -> None:
         (staging / name).replace(folder / name)
     for parent in {(folder / name).parent for name in staged}:
         flush_to_disk(parent)
-    (staging / FILE_NAME).write_text(encode_manifest(after, folder))
-    flush_to_disk(staging / FILE_NAME)
     (staging / FILE_NAME).replace(folder / FILE_NAME)
     flush_to_disk(folder)
 
@@ -97,9 +96,10 @@ def _settle(staging: Path) -> None:
         for path in (*folder.glob("data/*"), *folder.glob("runs/*")):
             if str(path.relative_to(folder)) in listed - owned and not path.parent.is_symlink():
                 _remove(path)
-        if listed & owned:  # The change was committed, so its copies for pipelines are due.
+        if not (staging / FILE_NAME).exists():  # Committed, so the copies for pipelines are due.
             for path in staging.glob("published/*"):
                 path.replace(folder / path.name)
+        (staging / _JOURNAL).unlink()  # First, or a half-removed folder could pass for committed.
     shutil.rmtree(staging, ignore_errors=True)
 
 

@@ -62,6 +62,16 @@ def test_cancel_at_any_stage_changes_nothing(project):
         assert threading.active_count() == threads
 
 
+def test_a_terminated_command_clears_up(project):
+    before = contents(project.folder)
+    command = [*COMMAND, "-s", "90", "-o", project.folder]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline() == "Checking inputs\n"
+        process.terminate()
+        assert process.stderr.read().endswith("chromview: cancelled\n")
+    assert contents(project.folder) == before
+
+
 def test_a_failed_first_run_leaves_no_folder(tmp_path):
     with pytest.raises(OSError, match=r"gone\.bed"):
         chromview.chromtime(tmp_path / "a" / "b", reads=[tmp_path / "gone.bed"], genome="mm9")
