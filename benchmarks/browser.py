@@ -1,7 +1,8 @@
 """Frames and jumps of the locus browser, in the real window on a virtual screen.
 
 A frame runs from when an input is due, sixty times a second, until the tracks have been painted.
-It includes any wait for the thread that redraws them.
+It includes any wait for the thread that redraws them. A jump runs until every track in sight is
+drawn in full; those scrolled out of sight follow once the view rests.
 """
 
 import json
@@ -27,6 +28,8 @@ _BASES_PER_PEAK = 35_000
 
 
 def run(bench: Bench) -> None:
+    from chromview.workflows.figure import figure
+
     if shutil.which("xvfb-run") is None:
         bench.skip("the browser", "xvfb-run is not on PATH (apt-get install xvfb)")
         return
@@ -42,6 +45,10 @@ def run(bench: Bench) -> None:
             target = 0.1 if work.startswith("Jump") else 1 / 60 if "median" in work else 0.033
             timing = Timing(seconds, peak)
             bench.record(f"{work}, {name}", timing, under_seconds=target, under_mib=1536)
+        chrom = next(iter(genome.sizes))
+        (drawing,) = figure(project, bench.scratch / f"{marks}.svg", locus=chrom)
+        size = drawing.stat().st_size / 1e6
+        bench.require(f"SVG of {chrom} under 2 MB, {name}", f"{size:.2f} MB", size < 2)
 
 
 def _project(folder: Path, genome: Genome, marks: int, seed: int) -> Path:

@@ -19,6 +19,8 @@ from chromview.figures.locus.catalogue import (
 )
 from chromview.figures.locus.frame import Drawing, Emphasis, Frame, side_by_side
 from chromview.figures.locus.layout import Layout, Style, load_layout
+from chromview.figures.locus.peaks import PeakTrack
+from chromview.figures.locus.ribbons import RibbonTrack
 from chromview.figures.locus.ruler import RULER_HEIGHT, highlight_panels, ruler_panels, time_wash
 from chromview.figures.locus.signal import SignalTrack
 from chromview.figures.locus.track import INDENT, Track
@@ -27,7 +29,8 @@ from chromview_core.errors import InputError, explain
 from chromview_core.genome import Locus
 
 _DENSITY = 2.0  # Values to a point: about 150 to an inch.
-_MOST_VALUES = 14_000  # In all of a figure's signal, which keeps a vector file small.
+# In all of a figure's signal and in all of its rows of peaks, which keeps a vector file small.
+_MOST_VALUES, _MOST_TICKS = 14_000, 10_000
 _LEAST_STRETCH = 0.55  # Any lower, and rows could not all be labelled.
 _FIRST_COLUMNS = ("track", "time", "condition", "chrom", "start", "end")
 
@@ -122,4 +125,8 @@ def _prepare(
     panes = side_by_side([locus] if isinstance(locus, Locus) else locus, page, gutter)
     curves = sum(track.curves(style) for track, style in shown if isinstance(track, SignalTrack))
     density = min(_DENSITY, _MOST_VALUES / max(1, curves) / (page.width - gutter.width))
-    return shown, Frame(page, gutter, panes, emphasis or Emphasis(), density)
+    rows = sum(
+        len(it.labels(style)) for it, style in shown if isinstance(it, RibbonTrack | PeakTrack)
+    )
+    ticks = _MOST_TICKS / max(1, rows) / len(panes)
+    return shown, Frame(page, gutter, panes, emphasis or Emphasis(), density, most_ticks=ticks)

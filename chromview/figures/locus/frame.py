@@ -84,6 +84,14 @@ class Frame:
     emphasis: Emphasis = Emphasis()
     density: float = 1.0  # Values of signal to a point.
     fine: bool = True  # Whether input files may be read, which takes longer than the store.
+    most_ticks: float = np.inf  # In one row of peaks.
+
+    def cell(self, pane: Pane, count: int) -> float:
+        """The bases within which only one of a row's `count` peaks is drawn."""
+        finest = pane.step * self.page.hairline
+        return (
+            finest if count <= self.most_ticks else max(finest, pane.drawn.span / self.most_ticks)
+        )
 
     def points(self, pane: Pane) -> int:
         return max(16, round(pane.drawn.span / pane.step * self.density))

@@ -57,7 +57,7 @@ class PeakTrack(Track):
                 spans, half = self._spans[index], min(0.3 * row.height, 0.5 * page.font_size)
                 found = spans.rows(pane.drawn)
                 starts, ends = (spans.table[it].gather(found).to_numpy() for it in ("start", "end"))
-                few = thinned(starts, ends, pane.step * page.hairline)
+                few = thinned(starts, ends, frame.cell(pane, len(found)))
                 edges = starts[few], ends[few], row.middle - half, row.middle + half
                 marks.append(
                     Rects(*edges, color, min_width=page.hairline, ids=found[few], tag=index)

@@ -109,7 +109,7 @@ class RibbonTrack(Track):
             wide = (ends - starts >= _BROAD * em) | (self._usual_width >= _LEAST_WIDTH * em)
             if wide.sum() > _MOST_RIBBONS * pane.drawn.span / pane.locus.span:
                 wide[:] = False
-            few = thinned(starts[~wide], ends[~wide], pane.step * page.hairline)
+            few = thinned(starts[~wide], ends[~wide], frame.cell(pane, len(blocks)))
             marks = self._selection(frame, pane, height)
             marks += self._ticks(page, rows, self._calls(blocks[~wide][few]), bar)
             if wide.any():

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
 from chromview.figures.axes import number
-from chromview.figures.colors import Color, faded
+from chromview.figures.colors import Color, ColorMap, faded
 from chromview.figures.description import Image, Lines, Mark, Panel, Range, Steps, Texts
 from chromview.figures.legends import ColorBar, Key, Legend
 from chromview.figures.locus.frame import Drawing, Frame, Pane, Row
@@ -114,14 +114,20 @@ class SignalTrack(Track):
         is_shared = style.scale == "shared" or style.y_max is not None or len(plots) == 1
         whole = _limits(profiles, style)
         color, panels, marks = self.color(style, page.theme), [], list[Mark]()
+        ramp = page.theme.ramp(color)
         for plot, row in zip(plots, rows, strict=True):
             limits = whole
             if not is_shared:
                 limits = _limits({k: v for k, v in profiles.items() if k[0] in plot.signals}, style)
             for pane in frame.panes:
                 own = [(signal, profiles[signal, pane]) for signal in plot.signals]
-                draw = self._stripe if is_heatmap else self._curves
-                panels.append(draw(frame, pane, style, row, own, limits))
+                if is_heatmap:
+                    image = replace(
+                        _stripe(own[0][1], frame.points(pane), style, ramp, limits), tag=own
+                    )
+                    panels.append(pane.panel(name, row.top, row.height, [image], (0, 1)))
+                else:
+                    panels.append(self._curves(frame, pane, style, row, own, limits))
             marks += _scale_marks(frame, row, "" if is_shared else _range_text(limits), is_heatmap)
         unit = self.shown(style)[0].unit
         notes = [_range_text(whole) if is_shared else "own scales", unit]
@@ -129,7 +135,7 @@ class SignalTrack(Track):
         marks += self.captions(frame, style, height, rows, notes, color)
         legend = []
         if is_heatmap and is_shared and not style.log:
-            legend.append(ColorBar(f"{name}, {unit}", page.theme.ramp(color), *whole))
+            legend.append(ColorBar(f"{name}, {unit}", ramp, *whole))
         return Drawing([*panels, frame.still(name, height, marks)], rows, legend, whole[1])
 
     def describe(self, hit: Hit, style: Style) -> str:
@@ -234,26 +240,17 @@ class SignalTrack(Track):
         floor = low - hairline * (high - low) / (row.bottom - top)  # Room for the baseline.
         return pane.panel(self.name(style), top, row.bottom - top, under + over, (floor, high))
 
-    def _stripe(
-        self,
-        frame: Frame,
-        pane: Pane,
-        style: Style,
-        row: Row,
-        found: list[tuple[Signal, Profile]],
-        limits: Range,
-    ) -> Panel:
-        theme, profile = frame.page.theme, found[0][1]
-        values, edges = profile.values, profile.edges
-        if (group := math.ceil(len(values) / frame.points(pane))) > 1:
-            # An image is smoothed when it is shrunk, which would wash a narrow spike out.
-            pooled = np.pad(values, (0, -len(values) % group), "edge").reshape(-1, group)
-            values = pooled.max(axis=1) if style.statistic == "max" else pooled.mean(axis=1)
-            edges = edges[0] + np.array([0, pooled.size * (edges[1] - edges[0])])
-        colors = theme.ramp(self.color(style, theme))
-        pixels = colors(_scaled(values, style), *_scaled(np.array(limits), style))[None]
-        image = Image(pixels, edges[0], edges[-1], row.top, row.bottom, tag=found)
-        return pane.panel(self.name(style), row.top, row.height, [image])
+
+def _stripe(profile: Profile, points: int, style: Style, colors: ColorMap, limits: Range) -> Image:
+    """A row of a heatmap, from y = 0 to 1."""
+    values, edges = profile.values, profile.edges
+    if (group := math.ceil(len(values) / points)) > 1:
+        # An image is smoothed when it is shrunk, which would wash a narrow spike out.
+        pooled = np.pad(values, (0, -len(values) % group), "edge").reshape(-1, group)
+        values = pooled.max(axis=1) if style.statistic == "max" else pooled.mean(axis=1)
+        edges = edges[0] + np.array([0, pooled.size * (edges[1] - edges[0])])
+    pixels = colors(_scaled(values, style), *_scaled(np.array(limits), style))
+    return Image(pixels[None], edges[0], edges[-1], 0, 1)
 
 
 def _scaled(values: Floats, style: Style) -> Floats:

@@ -141,10 +141,11 @@ class Canvas(QWidget):
         ]
         targets = [centred(it.chrom, (it.start + it.end) / 2, locus.span) for it in found]
         # Near a chromosome's end, a feature cannot come to the middle.
+        name = slot.track.name(slot.style)
         if targets := [it for it in targets if self._held(it) != locus]:
             self.session.go_to(min(targets, key=lambda it: direction * it.start))
+            self.session.message.emit(f"Stepping through {name}; click a track to choose another")
         else:
-            name = slot.track.name(slot.style)
             self.session.message.emit(f"{name}: nothing further that way on {locus.chrom}")
 
     def spot(self, point: QPointF, picks: bool = True) -> Spot:

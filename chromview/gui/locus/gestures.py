@@ -10,6 +10,7 @@ from chromview.gui.locus.menus import rename_track, spot_menu
 from chromview.gui.locus.moves import centred, panned, zoomed
 from chromview.gui.locus.readout import describe, item_at, pointer_marks
 from chromview.gui.session import LoopRef
+from chromview.results.listings import sources
 
 _Key, _Held = Qt.Key, Qt.KeyboardModifier
 _PANS = {_Key.Key_Left: -0.1, _Key.Key_Right: 0.1, _Key.Key_Home: -1.0, _Key.Key_End: 1.0}
@@ -37,6 +38,10 @@ class Gestures(QObject):
         self._rest.timeout.connect(self._read_out)
         self._session.locus_changed.connect(self._forget_readout)
         canvas.scroll_bar.valueChanged.connect(self._forget_readout)
+        # Queued, so that its message comes after that of the empty table.
+        self._session.step_requested.connect(
+            self._step_without_results, Qt.ConnectionType.QueuedConnection
+        )
         canvas.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -173,6 +178,10 @@ class Gestures(QObject):
         else:
             return False
         return True
+
+    def _step_without_results(self, direction: int) -> None:
+        if self._session.study and not sources(self._session.study):
+            self._canvas.step_through(self._stepped, direction)
 
     def _escape(self) -> None:
         if self._drag:

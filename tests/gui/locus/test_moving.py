@@ -9,7 +9,7 @@ from chromview.results.study import Study
 from chromview_core.genome import Locus
 from tests.gui.locus.browser import Held, Key
 from tests.gui.window.acting import LEFT, PLAIN, click
-from tests.locus.studies import analysed, study_of
+from tests.locus.studies import analysed, sample, study_of
 
 SIGNAL = "signal/H3K4me3"
 
@@ -181,3 +181,14 @@ def test_it_says_what_to_do_when_empty_and_opens_on_something(blank, tmp_path, t
     blank.drawn()
     assert blank.canvas.isVisible()
     assert blank.bar.box.text() == str(blank.session.locus)
+
+
+def test_without_results_f_goes_to_the_next_peak_of_a_dropped_file(blank, tmp_path, qtbot):
+    rows = [("chr1", start, start + 1000, "peak") for start in (100_000, 700_000)]
+    blank.session.show(study_of(tmp_path, sample(tmp_path, "a.bed", "peaks", rows)))
+    blank.drawn()
+    assert sum(blank.place) / 2 == 100_500
+    blank.canvas.setFocus()
+    with qtbot.waitSignal(blank.session.locus_changed):
+        blank.press(Key.Key_F)
+    assert sum(blank.place) / 2 == 700_500
