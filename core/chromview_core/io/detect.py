@@ -36,6 +36,9 @@ _NOT_READ = {
     r"(?i)\s*<(!doctype|html|\?xml)": "this is a web page or XML, not data; was the download cut?",
     r"version https://git-lfs": "this is a Git LFS pointer; fetch the data with `git lfs pull`",
     r"%%MatrixMarket": "this is a Matrix Market file, which chromview does not read",
+    r"(?i)File accession\t(?!.*\tfile\s*[\t\n])": (
+        "this is ENCODE's metadata; add the columns `file` and `time` to make it a sample sheet"
+    ),
     r"\W*(sample|group)\W.*fastq_1": "this sheet lists FASTQ files; give the pipeline's results",
     r"(.*\n)?(\W*chr\w+[:_-]\d+[-_]\d+\W?(\n|$))+$": (
         "these are names of regions; give chromosome, start and end in three columns, as BED does"

@@ -56,7 +56,9 @@ def sheet_header(lines: Sequence[str]) -> tuple[int, str] | None:
         for separator in "\t,; ":
             cells = split_line(line, separator) if separator in line else (line,)
             names = [plain_name(cell) for cell in cells if cell]
-            is_prose = separator == " " and any(len(name) < 3 or name == "the" for name in names)
+            is_prose = separator == " " and (
+                "\t" in line.strip() or any(len(name) < 3 or name == "the" for name in names)
+            )
             if is_prose or any(map(is_number, cells)) or not {*FILE_HEADINGS} & {*names}:
                 continue
             if {"assay", "time", "timepoint", "kind", "control", "factor"} & {*names}:

@@ -83,6 +83,9 @@ class Rows:
     def ends(self, column: int, starts: pl.Series) -> pl.Series:
         ends = self.positions(column, "end")
         self.refuse(ends < starts, "the end {} is before the start", column)
+        if (is_empty := ends == starts).any():
+            cause = "the end {} was rounded to the start, as Excel and awk do; write whole numbers"
+            self.refuse(is_empty & self.text(column).str.contains("[eE]"), cause, column)
         return ends
 
     def measurements(self, column: int, heading: str) -> pl.Series:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -31,6 +32,42 @@ class _Steps:
 
 
 def text_signal(placement: Placement) -> Iterator[tuple[Signal, float]]:
+    reach: dict[int, int] = {}  # Where each chromosome's latest interval ends.
+    in_order = True
+    for signal, fraction in _read(placement):
+        in_order = in_order and _continues(signal, reach)
+        yield signal, fraction
+    if not in_order:
+        _refuse_distant_overlaps(placement.path)
+
+
+def _continues(signal: Signal, reach: dict[int, int]) -> bool:
+    """Whether each interval lies past the earlier ones of its chromosome."""
+    chrom, start, end, _ = signal
+    changes = chrom[1:] != chrom[:-1]
+    if not len(chrom) or (~changes & (start[1:] < end[:-1])).any():
+        return not len(chrom)
+    cuts = (np.flatnonzero(changes) + 1).tolist()
+    for first, after in pairwise([0, *cuts, len(chrom)]):
+        if start[first] < reach.get(int(chrom[first]), 0):
+            return False
+        reach[int(chrom[first])] = int(end[after - 1])
+    return True
+
+
+def _refuse_distant_overlaps(path: Path) -> None:
+    """Only an unsorted file is read again and held, to find tracks that were joined with `cat`."""
+    placement = Placement(path, None)
+    spans = [(it.order(), it.end - it.start) for it, _ in _read(placement)]
+    starts, lengths = map(np.concatenate, zip(*spans, strict=True))
+    starts, ends = np.sort(starts[lengths > 0]), np.sort((starts + lengths)[lengths > 0])
+    if len(twice := starts[1:][starts[1:] < ends[:-1]]):
+        chrom, base = divmod(int(twice[0]), 1 << 32)
+        place = f"{placement.names[chrom]}:{base + 1:,}"
+        raise InputError(f"{place} has two values; save each track in a file of its own", path)
+
+
+def _read(placement: Placement) -> Iterator[tuple[Signal, float]]:
     head = read_head(placement.path, _HEAD_LINES)
     is_wig = any(map(_DECLARATION.match, head))
     reader = _Wig(placement, head) if is_wig else _BedGraph(placement, head)
