@@ -23,7 +23,7 @@ _LONGEST_TEXT = 300
 
 def find_locus(study: Study, text: str) -> Locus:
     """A chromosome, a 1-based position or range on one, or a gene with some of its flanks."""
-    genome = study.project.genome
+    genome = study.project.genome or _implied_genome(study)
     if genome is None:
         raise InputError("this project has no genome, so it has no loci to show")
     text = " ".join(text[:_LONGEST_TEXT].split())
@@ -67,6 +67,15 @@ def gene_names(study: Study) -> list[str]:
         return []
     names = study.genes.select(pl.col("name").drop_nulls().unique())
     return names.sort(pl.col("name").str.to_lowercase(), "name")["name"].to_list()
+
+
+def _implied_genome(study: Study) -> Genome | None:
+    """A clustered table needs no genome, but its regions may still have positions."""
+    if study.clusters is None:
+        return None
+    regions = study.clusters.regions.drop_nulls("chrom")
+    ends = regions.group_by("chrom", maintain_order=True).agg(pl.col("end").max())
+    return Genome("of the table", dict(ends.iter_rows())) if len(ends) else None
 
 
 def _main_copy(transcripts: pl.DataFrame) -> Locus:

@@ -97,7 +97,7 @@ def _ticks(page: Page, pane: Pane, height: float) -> list[Mark]:
     size, theme, locus = page.font_size, page.theme, pane.locus
     widest = text_width(f"{locus.end:,} bp", SMALL * size) + 1.5 * size
     ticks = np.array(
-        nice_ticks(locus.start, locus.end, min(12, pane.width / widest), integers=True)
+        nice_ticks(locus.start, locus.end, min(12, max(5, pane.width / widest)), integers=True)
     )
     step = float(ticks[1] - ticks[0]) if len(ticks) > 1 else 1.0
     unit, per = ("Mb", 1e6) if step >= 1e5 else ("kb", 1e3) if step >= 1e3 else ("bp", 1)

@@ -87,7 +87,7 @@ class Canvas(QWidget):
     def show_locus(self, place: int, locus: Locus, jump: bool = False) -> None:
         """Move one pane. The other takes the same span."""
         if len(self.loci) == 1:
-            self.session.go_to(locus, jump)
+            self.session.go_to(self._held(locus), jump)
             return
         first = self.loci[0]
         if place:
