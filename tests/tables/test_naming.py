@@ -2,7 +2,7 @@ import pytest
 
 from chromview_core.errors import InputError
 from chromview_core.io.name_parts import settle, split_name
-from chromview_core.io.naming import propose, propose_design
+from chromview_core.io.naming import propose
 
 CONTENT = {
     ".bam": b"BAM\1",
@@ -108,26 +108,26 @@ def test_a_pipeline_folder_counts_each_library_once(folder):
 
 def test_lanes_and_an_unnumbered_first_replicate_are_kept(folder):
     names = ["ATAC_D0_S1_L001.bam", "ATAC_D0_S1_L002.bam", "ATAC_D2.bam", "ATAC_D2_rep2.bam"]
-    design = propose_design([folder(*names, "ATAC_D2_merged.bam")])
+    design = propose([folder(*names, "ATAC_D2_merged.bam")]).design
     assert [row.file.name for row in design.libraries()] == names
 
 
 def test_folders_tell_what_names_do_not(folder):
     root = folder("ATAC/WT/D0.bam", "ATAC/KO/D0.bam", "salmon/WT_D0_rep2/quant.sf")
     assert sorted(
-        (r.assay, r.time, r.condition, r.replicate) for r in propose_design([root]).select()
+        (r.assay, r.time, r.condition, r.replicate) for r in propose([root]).design.select()
     ) == [*(("ATAC", "D0", "KO", ""), ("ATAC", "D0", "WT", ""), ("RNA", "D0", "WT", "2"))]
 
 
 def test_a_control_that_names_a_mark_serves_it(folder):
     names = [f"{mark}_D0{end}.bam" for mark in ("H3K4me3", "H3K27ac") for end in ("", "_input")]
-    for row in propose_design([folder(*names)]).libraries():
+    for row in propose([folder(*names)]).design.libraries():
         assert row.control.name == f"{row.assay}_D0_input.bam"
 
 
 def test_a_shared_input_is_not_atacs_and_states_surround_the_times(folder):
     names = [f"{assay}_{time}.bam" for assay in ("ATAC", "CTCF") for time in ("NPC", "D2", "ESC")]
-    design = propose_design([folder(*names, "input.bam")])
+    design = propose([folder(*names, "input.bam")]).design
     assert design.times == ("ESC", "D2", "NPC")
     controls = {(row.assay, row.control and row.control.name) for row in design.libraries()}
     assert controls == {("ATAC", None), ("CTCF", "input.bam")}
@@ -135,7 +135,7 @@ def test_a_shared_input_is_not_atacs_and_states_surround_the_times(folder):
 
 def test_the_columns_of_a_dropped_table_become_samples(folder, write):
     table = write("x.csv", "gene,FLDN1_rep1,ThyDP_rep1\nGata3,1.5,2\n")
-    design = propose_design([folder("FLDN1.ATAC.bam", "ThyDP.ATAC.bam"), table])
+    design = propose([folder("FLDN1.ATAC.bam", "ThyDP.ATAC.bam"), table]).design
     found = [(row.column, row.time) for row in design.select("expression")]
     assert found == [("FLDN1_rep1", "FLDN1"), ("ThyDP_rep1", "ThyDP")]
 

@@ -16,7 +16,7 @@ from chromview_core.io.annotation import read_annotation
 from chromview_core.io.contacts import Contacts
 from chromview_core.io.detect import detect
 from chromview_core.io.motifs import read_motifs
-from chromview_core.io.naming import propose_design
+from chromview_core.io.naming import propose
 from chromview_core.io.sequence import fetch_sequences
 from chromview_core.io.sheet import read_sheet
 from chromview_core.io.sizes import read_sizes
@@ -194,7 +194,7 @@ def test_the_cooler_that_hictkpy_refuses(data):
 
 def test_the_t_cell_folder_needs_no_edits(data):
     sheet = read_sheet(data / "tcell/samples.csv").design
-    assert propose_design([data / "tcell"]).libraries() == sheet.libraries()
+    assert propose([data / "tcell"]).design.libraries() == sheet.libraries()
     assert read_sheet(data / "tcell/order.tsv").design.files == sheet.libraries().files
     # Its chrM is one base longer than UCSC's.
     assert read_sizes(data / "tcell/mm9.chrom.sizes").sizes == {

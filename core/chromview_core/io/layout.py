@@ -128,9 +128,13 @@ def is_record(line: str) -> bool:
     return _NO_RECORD.search(line) is None
 
 
+def csv_cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
 def split_line(line: str, separator: str) -> Cells:
     if separator in ",;":
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        cells = csv_cells(line, separator)
     elif separator == "\t" and "\t" in line:
         cells = line.split("\t")
     else:

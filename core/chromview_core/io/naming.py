@@ -46,10 +46,6 @@ class _Found:
     folders: tuple[str, ...]  # Those that may tell of the sample, the nearest first.
 
 
-def propose_design(paths: Iterable[Path]) -> Design:
-    return propose(paths).design
-
-
 def propose(paths: Iterable[Path]) -> Sheet:
     """The design with the guesses behind it, and as its genome a sizes file found among them."""
     notes: list[str] = []

@@ -1,5 +1,6 @@
 """A text file's records as columns, with errors that name the line."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ import polars as pl
 
 from chromview_core import limits
 from chromview_core.errors import InputError
-from chromview_core.io.layout import MISSING, NO_RECORD, PADDING, WORD, Layout
+from chromview_core.io.layout import MISSING, NO_RECORD, PADDING, WORD, Layout, csv_cells
 from chromview_core.io.text import Chunk, read_chunks
 from chromview_core.runtime import Runtime
 
@@ -232,9 +233,11 @@ def _split(lines: pl.DataFrame, layout: Layout, width: int) -> pl.DataFrame:
     if separator in ",;" and text.str.contains('"', literal=True).any():
         unclosed = text.str.count_matches('"', literal=True) % 2 == 1
         Rows(layout, lines).refuse(unclosed, "a quoted field does not end on its line")
-        field = rf'{separator}\s*("([^"]|"")*"\s*|[^{separator}]*)'
-        fields = (separator + text).str.extract_all(field)
-        text, separator = fields.list.eval(pl.element().str.slice(1)).list.join("\t"), "\t"
+        try:
+            joined = ["\t".join(csv_cells(line, separator)) for line in text.to_list()]
+        except csv.Error as error:
+            raise InputError(f"a row does not split into cells ({error})", layout.path) from error
+        text, separator = pl.Series(joined), "\t"
     elif separator == " ":
         text, separator = text.str.extract_all(WORD).list.join("\t"), "\t"
     elif separator == "\t" and not text.str.contains("\t", literal=True).all():
