@@ -235,3 +235,9 @@ def test_a_chosen_run_stays_chosen_when_its_study_is_loaded_again(study):
     chosen = chromview.Study.load("out", ["1"])
     again = chromview.Study.load("out", chosen.run_ids)
     assert [calls.run.id for calls in again.boundaries] == ["001-chromtime", "002-chromtime"]
+
+
+def test_guesses_about_a_sheet_are_reported(study, capsys):
+    (study / "samples.csv").write_text("file\nH3K4me3.D5.bed\nH3K4me3.D0.bed\n")
+    assert run(SHEET)[0].lineage.times == ("D0", "D5")
+    assert "names" in capsys.readouterr().err

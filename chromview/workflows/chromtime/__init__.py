@@ -18,7 +18,7 @@ from chromview_core.chromtime.model import Model
 from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome
-from chromview_core.io.sheet import read_sheet
+from chromview_core.io.sheet import Sheet, read_sheet
 from chromview_core.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -74,8 +74,10 @@ def chromtime(
     if data_file and output_signal_files:
         raise InputError("--output-signal-files needs the reads, which a --data-file lacks")
     model = read_model(absolute(model_file)) if model_file else None
-    design, is_listed, named_genome = _given_samples(samples, reads, controls)
-    if is_listed and design is not None:
+    given = _given_samples(samples, reads, controls)
+    sheet = given or Sheet(Design())
+    design = sheet.design
+    if sheet.is_list:
         # The original has no assays, so only one that the user names may pick the mode.
         mode = mode or (None if assay else "narrow")
         rows = (replace(row, assay=assay or row.assay, condition=condition or "") for row in design)
@@ -87,13 +89,12 @@ def chromtime(
             parts = [_resumed(saved, options)]
             used_genome = choose_genome(change, saved_genome, Design())
         else:
-            if design is not None:
-                change.merge_design(design)
-            design = change.project.design if design is None else design
+            change.merge_design(design)
+            design = design if given else change.project.design
             parts = plan.plan_parts(
                 design, assay=assay, condition=condition, mode=mode, options=options
             )
-            used_genome = choose_genome(change, genome or named_genome, design)
+            used_genome = choose_genome(change, genome or sheet.genome, design)
             _load(change, design, parts, used_genome)
         _check_model(model, model_file, parts)
 
@@ -107,7 +108,7 @@ def chromtime(
             )
             for part, name in zip(parts, names, strict=True)
         ]  # fmt: skip
-        is_published = is_listed or data_file
+        is_published = sheet.is_list or data_file
         published = [*tasks[0].prediction_names, *tasks[0].signal_names] if is_published else []
         change.reserve(published)
         notes = _call_all(tasks, runtime)
@@ -141,28 +142,27 @@ def chromtime(
             {"parts": described, "seed": parts[0].options.seed, "trained": not skip_training},
             command=command_line("chromtime", arguments),
             methods=methods_paragraph(parts, used_genome.name, trained=not skip_training),
-            notes=notes,
+            notes=[*sheet.notes, *notes],
         )
         return change.commit()
 
 
 def _given_samples(
     samples: Design | PathLike | None, reads: Sequence[PathLike], controls: Sequence[PathLike]
-) -> tuple[Design | None, bool, str | None]:
-    """The design, whether it came as a list in the original's way, and the genome that it names."""
+) -> Sheet | None:
     if samples is not None and (reads or controls):
         raise InputError("give either a sheet or list (-i) or reads and controls (-a, -c)")
     if reads or controls:
         files = [absolute(path) for path in reads]
-        return plan.listed_design(files, [absolute(path) for path in controls]), True, None
-    if samples is None or isinstance(samples, Design):
-        return samples, False, None
-    sheet = read_sheet(absolute(samples))
+        return Sheet(plan.listed_design(files, [absolute(path) for path in controls]), is_list=True)
+    if samples is None:
+        return None
+    sheet = Sheet(samples) if isinstance(samples, Design) else read_sheet(absolute(samples))
     if not sheet.is_list:
-        return sheet.design, False, sheet.genome
+        return sheet
     rows = sheet.design.samples
     listed = plan.listed_design([row.file for row in rows], [row.control for row in rows])
-    return listed, True, sheet.genome
+    return replace(sheet, design=listed)
 
 
 def _load(change: Change, design: Design, parts: Sequence[Part], genome: Genome) -> None:
