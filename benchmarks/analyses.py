@@ -1,5 +1,6 @@
 """Each downstream analysis, on a simulated study of 100,000 blocks and 50,000 or more regions."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,12 +10,9 @@ import polars as pl
 
 from benchmarks.harness import THREADS, Bench
 from chromview.results.study import Study
-from chromview.workflows import recall
-from chromview.workflows.analyses import ANALYSES, colocalization, conditions, trust
-from chromview.workflows.analyses.subjects import called
+from chromview.workflows.analyses import ANALYSES, conditions
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.timeless import timeless
-from chromview_core.analysis.calls import Calls
 from chromview_core.io.motifs import jaspar_motifs
 from chromview_core.runtime import Runtime
 from chromview_core.simulate import Plan, simulate
@@ -23,8 +21,7 @@ _GENES = 44_000  # Each brings about 2.3 blocks and 1.4 enhancers.
 _MARK = "H3K27ac"
 _MOTIFS, _GENE_SETS = 800, 2000
 _SECONDS, _MOTIF_SECONDS = 2, 60
-_CALLING_AGAIN = ("joint-calls", "equal-depth")
-_NEEDING_REPLICATES = ("replicates", "replicate-colocalization", "conditions")
+_OF_REPLICATES = ("replicates", "replicate-colocalization", "equal-depth", "conditions")
 
 
 def make_project(folder: Path, genes: int, seed: int, runtime: Runtime) -> Path:
@@ -46,6 +43,15 @@ def make_project(folder: Path, genes: int, seed: int, runtime: Runtime) -> Path:
     return folder / "project"
 
 
+def make_replicated_project(folder: Path, genes: int, seed: int, runtime: Runtime) -> Path:
+    """Two conditions with two replicates each, whose pooled reads are as deep as above."""
+    plan = Plan(seed, genes, marks=(_MARK,), depth=0.2, replicates=2, conditions=("WT", "KO"))
+    study = simulate(folder / "inputs", replace(plan, sequence=False, matrices=False), runtime)
+    reads = study.design.select("reads", assay=_MARK)
+    chromtime(folder / "project", samples=reads, genome=study.genome, runtime=runtime)
+    return folder / "project"
+
+
 def _twice(study: Study) -> Study:
     """The same clusters as a second condition too, with the regions' fits in reverse order."""
     clusters = study.clusters
@@ -63,51 +69,30 @@ def _twice(study: Study) -> Study:
     return replace(study, clusters=both)
 
 
-def measure(bench: Bench, project: Path, runtime: Runtime) -> None:
-    study = Study.load(project)
-    subject = next(it for it in called(study) if it.boundaries.assay == _MARK)
-    own = subject.boundaries
-    assert study.clusters is not None
-    size = (
-        f"{len(own.blocks):,} blocks, {len(study.clusters.clusterings['enhancers'].rows):,} regions"
-    )
+def _run_afresh(name: str, study: Study, runtime: Runtime) -> None:
+    """With copies, so that nothing is remembered from the last time."""
+    copy = replace(study, boundaries=tuple(map(replace, study.boundaries)))
+    choice = max(ANALYSES[name].choices(copy), key=lambda it: (_MARK in it, "enhancers" in it))
+    ANALYSES[name].run(copy, choice, runtime).draw()
 
-    def run_afresh(name: str, base: Study) -> None:
-        """With copies, so that nothing is remembered from the last time."""
-        copy = replace(base, boundaries=tuple(map(replace, base.boundaries)))
-        choices = ANALYSES[name].choices(copy)
-        choice = max(choices, key=lambda it: (_MARK in it, "enhancers" in it))
-        ANALYSES[name].run(copy, choice, runtime).draw()
 
-    for name, analysis in ANALYSES.items():
-        if name not in _NEEDING_REPLICATES:
-            base = _twice(study) if analysis.group == conditions.GROUP else study
-            timing = bench.call(partial(run_afresh, name, base), repeats=2)
-            what = f"{name} ({_MOTIFS})" if name == "motifs" else name
-            what += ", with calling again" * (name in _CALLING_AGAIN)
-            limit = _MOTIF_SECONDS if name == "motifs" else _SECONDS
-            bench.record(f"Analysis {what}: {size}", timing, under_seconds=limit)
-
-    # Calling a replicate costs what equal-depth does, so its calls stand for a replicate's here.
-    tables = {"1": own.peaks, "2": recall.call_at_equal_depth(own, runtime)}
-    shared = recall.SharedCalls(own.blocks, tuple(tables.values()), (tables, tables))
-    statistics = (
-        lambda: trust.agreement(subject, list(tables.values()), "replicates_agree", "replicates"),
-        lambda: colocalization.compare(
-            {n: Calls(it, own.lineage) for n, it in tables.items()}, runtime
-        ),
-        lambda: conditions.differences(conditions.CalledTwice(subject, subject), shared),
-    )
-    for name, work in zip(_NEEDING_REPLICATES, statistics, strict=True):
-        what = f"Analysis {name}, once the replicates are called: {size}"
-        bench.record(what, bench.call(work, repeats=2), under_seconds=_SECONDS)
+def measure(bench: Bench, study: Study, names: Iterable[str], runtime: Runtime) -> None:
+    size = f"{len(next(it for it in study.boundaries if it.assay == _MARK).blocks):,} blocks"
+    if study.clusters:
+        size += f", {len(study.clusters.clusterings['enhancers'].rows):,} regions"
+    for name in names:
+        is_doubled = study.clusters and ANALYSES[name].group == conditions.GROUP
+        work = partial(_run_afresh, name, _twice(study) if is_doubled else study, runtime)
+        what, limit = (
+            (f"{name} ({_MOTIFS})", _MOTIF_SECONDS) if name == "motifs" else (name, _SECONDS)
+        )
+        bench.record(f"Analysis {what}: {size}", bench.call(work, repeats=2), under_seconds=limit)
 
 
 def run(bench: Bench) -> None:
     runtime = Runtime(THREADS)
+    others = [name for name in ANALYSES if name not in _OF_REPLICATES]
     for genes in (_GENES // 50, _GENES) if bench.large else (_GENES // 50,):
-        measure(
-            bench,
-            make_project(bench.scratch / f"analyses-{genes}", genes, bench.seed, runtime),
-            runtime,
-        )
+        for make, names in ((make_project, others), (make_replicated_project, _OF_REPLICATES)):
+            project = make(bench.scratch / f"{names[0]}-{genes}", genes, bench.seed, runtime)
+            measure(bench, Study.load(project), names, runtime)

@@ -136,7 +136,7 @@ def test_nothing_is_found_where_clusters_only_differ_in_width_signal_and_gc(load
 
 def test_marks_that_share_only_width_and_signal_do_not_colocalise(tmp_path):
     plan = Plan(
-        genes=150, without=(*NULL, "concert"), confounded=True, sequence=False, matrices=False
+        genes=400, without=(*NULL, "concert"), confounded=True, sequence=False, matrices=False
     )
     truth = simulate(tmp_path / "inputs", plan)
     reads = Design(tuple(it for it in truth.design.select("reads") if it.assay in plan.marks))

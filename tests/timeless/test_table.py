@@ -198,3 +198,8 @@ def test_a_table_beside_genes_exports_the_nearest(tmp_path, counts):
     assert set((tmp_path / "genes.txt").read_text().split()) == {
         f"G1_{n}" for n in range(1, 150, 3)
     }
+
+
+def test_a_lone_column_with_an_underscore_is_no_mark(tmp_path, counts):
+    clusters = run(tmp_path, counts.with_columns(gc_content=pl.col("H3K27ac_D0") / 1000))
+    assert clusters.marks == ("H3K27ac", "H3K4me1") and "gc_content" in clusters.run.notes[0]

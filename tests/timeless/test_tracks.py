@@ -239,7 +239,7 @@ def test_unfit_samples_name_the_cause(study, rerun, change, message):
 def test_unfit_files_name_the_cause(study, rerun, tmp_path):
     (path := tmp_path / "nowhere.bedpe").write_text("chr1\t0\t100\tchr1\t1000\t1100\n")
     samples = [it for it in study.design if it.kind != "loops"]
-    with pytest.raises(InputError, match=r"nowhere.bedpe: none of the 1 loops joins two regions"):
+    with pytest.raises(InputError, match=r"nowhere.bedpe: none of the loops joins two regions"):
         rerun([*samples, Sample(path, "loops")])
     (path := tmp_path / "few.bed").write_text("chr1\t0\t500\nchr1\t900\t1400\nchr1\t9000\t9500\n")
     with pytest.raises(InputError, match=r"too few regions.*2 dropped \(overlaps another feature"):

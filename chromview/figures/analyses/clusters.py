@@ -59,9 +59,10 @@ def support(
     sides = list(dict.fromkeys(clustering.sides))
     colors = {"gene": theme.gene, "nearest gene": theme.gene, "pair": theme.loop}
     colors |= {sides[0]: mix(atac, theme.background, 0.55)} | {sides[-1]: atac}
+    is_narrow = parts.is_narrow(page)  # The units then move to the note.
     y_axes = {
         measure: with_limits(
-            Axis(_MEASURES[measure][1], zero=True),
+            Axis("" if is_narrow else _MEASURES[measure][1], zero=True),
             _time_bars(rows.filter(measure=measure), "of", colors, times, page),
             "y",
         )
@@ -76,7 +77,7 @@ def support(
             marks = _time_bars(own, "of", colors, times, page) if len(own) else []
             count = (
                 f"{own['count'][0]:,} {own['of'][0]}s"
-                if len(own) and measure == "expression" and not parts.is_narrow(page)
+                if len(own) and measure == "expression" and not is_narrow
                 else ""
             )
             charts.append(
@@ -91,7 +92,8 @@ def support(
     if "accessibility" in measures and len(sides) > 1:
         keys += [Key(f"{side} accessibility", colors[side]) for side in sides]
     note = "Whiskers are 95% intervals. " * (measures != ["Hi-C"])
-    note += "Hi-C is the cluster's share of a time point's loops." * ("Hi-C" in measures)
+    note += "RNA is log2(1 + x). " * (is_narrow and "expression" in measures)
+    note += "Hi-C is the cluster's percentage of a time point's loops." * ("Hi-C" in measures)
     return chart_grid(
         page, charts, widths=[1.2 * len(clustering.sides), *[1] * len(measures)], title=title,
         legend=keys, note=note.strip(), plot_height=5.5 * page.font_size,

@@ -83,9 +83,9 @@ ANALYSES = (
         "colocalization", "Co-localisation of marks", overview.GROUP,
         "The blocks of every two marks were matched one to one by overlap. At each step, the "
         "overlap of expanding, steady and contracting peaks was tested by Fisher's exact test, "
-        "stratified by width and signal, and the steps were combined by Bonferroni's rule. The "
-        "geometric mean enrichments, capped at 50, were clustered by average linkage with optimal "
-        "leaf ordering.",
+        "stratified by each mark's width and signal, and the steps were combined by Bonferroni's "
+        "rule. The geometric mean enrichments, capped at 50, were clustered by average linkage "
+        "with optimal leaf ordering.",
         _marks, _between_marks,
     ),
     Analysis(

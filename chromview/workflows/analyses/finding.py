@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 import polars as pl
@@ -41,7 +42,14 @@ class Finding:
     subject: Mapping[str, str] = field(default_factory=dict)  # Such as its assay and condition.
 
     def draw(self, page: Page | None = None) -> Figure:
-        return replace(self.figure(page or Page(), self.title), table=self.table)
+        if page is None:
+            return self._on_default_page
+        return replace(self.figure(page, self.title), table=self.table)
+
+    @cached_property
+    def _on_default_page(self) -> Figure:
+        """A run's PDF and its report both show this one."""
+        return self.draw(Page())
 
 
 class Subject(Protocol):

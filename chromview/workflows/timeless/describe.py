@@ -164,5 +164,5 @@ def _site_sentences(files: SiteFiles, options: Options) -> list[str]:
     return [
         *sentences,
         f"Each mark's maximum was taken over the region extended by {options.extend} bp on each "
-        "side, in units of the genome-wide mean.",
+        "side, in units of the genome-wide mean (for a sparse mark, of at least one read).",
     ]

@@ -1,6 +1,6 @@
 """Normalising the measured regions, and clustering each kind of region and pair."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,7 @@ from chromview_core.timeless.select import (
     sweep,
 )
 
-_NOTABLE_SHIFT = 0.5
+_NOTABLE_SHIFT = 0.3  # In log2 units: enough to change a steady cluster's name.
 _ROWS_FOR_A_MEDIAN = 5000
 
 
@@ -59,10 +59,10 @@ def normalized(
     if abs(shift) >= _NOTABLE_SHIFT:
         parent, child = (plan.lineage.times[time] for time in plan.lineage.edges[edge])
         notes.append(
-            f"Quantile normalisation moved the typical change of {plan.marks[mark]} from {parent} "
-            f"to {child} by {shift:+.1f} in log2. That is right if the libraries differ in "
-            f"quality. If the mark is truly {'lost' if shift > 0 else 'gained'} overall, steady "
-            "regions will seem to change: give scale factors, or use --normalize none."
+            f"Quantile normalisation moved the steadiest regions' change of {plan.marks[mark]} "
+            f"from {parent} to {child} by {shift:+.1f} in log2. That is right if the libraries "
+            f"differ in quality. If the mark is truly {'lost' if shift > 0 else 'gained'} overall, "
+            "steady regions now seem to change: give scale factors, or use --normalize none."
         )
     return replace(sites, regions=regions.drop(table, is_low, regions.LOW_SIGNAL)), signal
 
@@ -106,12 +106,21 @@ def cluster_all(
     clusterings = {}
     for (name, (rows, problem, _)), solutions in zip(posed.items(), solved, strict=True):
         clustering = clusterings[name] = _clustering(name, rows, problem, solutions)
-        if (clustering.selection["bic"] >= bic_of_one_cluster(problem.data, runtime)).all():
-            notes.append(
-                f"{name}: one cluster has a lower BIC than any K tried, so the data do not bear "
-                "out these clusters."
-            )
+        notes += [f"{name}: {doubt}" for doubt in _doubts(clustering, problem, runtime)]
     return clusterings
+
+
+def _doubts(clustering: Clustering, problem: Problem, runtime: Runtime) -> Iterator[str]:
+    if (clustering.selection["bic"] >= bic_of_one_cluster(problem.data, runtime)).all():
+        yield "one cluster has a lower BIC than any K tried, so the data do not bear out more."
+    if clustering.noise:
+        in_noise = (clustering.members["cluster"] == clustering.noise).to_numpy()
+        has_signal = ~problem.noise[in_noise]
+        if has_signal.sum() > len(has_signal) / 2:
+            yield (
+                f"{has_signal.sum():,} of the {len(has_signal):,} pairs in the noise cluster have "
+                "signal. The model sees only changes, so steady pairs look like those without."
+            )
 
 
 def _rows(sites: Sites, name: str, conditions: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:

@@ -18,6 +18,7 @@ from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome
 from chromview_core.runtime import Runtime
+from chromview_core.timeless.features import in_whole_reads
 from chromview_core.timeless.options import Normalization
 
 
@@ -52,7 +53,7 @@ def measure(
     genome: Genome,
     runtime: Runtime,
 ) -> Floats:
-    """(conditions, regions, marks, times), in units of the genome-wide mean."""
+    """(conditions, regions, marks, times), in units of the genome-wide mean or of one read."""
     marks, times = range(len(plan.marks)), range(len(plan.lineage.times))
     cells = {
         (c, m, t): _sources(
@@ -73,7 +74,7 @@ def measure(
             signal[c, :, m, t] += maxima * factor
             means[c, m, t] += mean * factor
     # A mark's scaled tracks share one divisor, which keeps a genome-wide gain or loss.
-    return np.asarray(signal / means.mean(axis=(0, 2))[:, None])
+    return in_whole_reads(signal / means.mean(axis=(0, 2))[:, None])
 
 
 def _sources(cell: Design, scaled: bool) -> list[tuple[_Source, float | None]]:

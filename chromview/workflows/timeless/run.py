@@ -81,8 +81,7 @@ def timeless(
     )  # fmt: skip
     with change_project(output, runtime) as change:
         if request.table:
-            runtime.report("Reading the table")
-            measured = _from_table(change, request, request.table, design, notes)
+            measured = _from_table(change, request, request.table, design, notes, runtime)
         else:
             measured = _from_tracks(change, request, design, notes, runtime)
         if samples is not None:
@@ -96,7 +95,7 @@ def _path(path: PathLike | None) -> Path | None:
 
 
 def _from_table(
-    change: Change, request: Request, path: Path, design: Design, notes: list[str]
+    change: Change, request: Request, path: Path, design: Design, notes: list[str], runtime: Runtime
 ) -> _Measured:
     if request.regions or request.pairs:
         raise InputError("a table brings its own regions; --regions and --pairs need samples (-i)")
@@ -104,7 +103,7 @@ def _from_table(
         choose_genome(change, request.genome, Design())
     options = request.options
     plan, regions, values = load_values(
-        change, path, request.lineage, request.marks, options, notes
+        change, path, request.lineage, request.marks, options, notes, runtime
     )
     genes = design.select("genes") or change.project.design.select("genes")
     used = Design((Sample(path, "table"),))

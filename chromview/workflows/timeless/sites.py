@@ -140,9 +140,9 @@ def find_sites(
     if files.loops and sites.candidates.is_empty() and chosen["measured"].any():
         uncovered = (sites.loops["dropped"] == pairs.UNCOVERED).sum()
         raise InputError(
-            f"none of the {len(loops):,} loops joins two regions: in {uncovered:,} an anchor "
-            f"fully covers no open region, and in {len(loops) - uncovered:,} no two regions are "
-            "kept. Check that loops and peaks are on one assembly, or leave the loops out",
+            f"none of the loops joins two regions: in {uncovered:,} of {len(loops):,} an anchor "
+            "fully covers no open region, and in any others a region was dropped. "
+            "Check that loops and peaks are on one assembly, or leave the loops out",
             files.loops.samples[0].file,
         )
     return sites

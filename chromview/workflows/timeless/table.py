@@ -1,5 +1,6 @@
 """Regions and their values from a ready table."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from chromview.workflows.timeless.plan import Plan, checked_lineage, chosen_mark
 from chromview_core.arrays import Floats
 from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage, order_times
+from chromview_core.runtime import Runtime
 from chromview_core.timeless import regions
 from chromview_core.timeless.naming import listed
 from chromview_core.timeless.options import Options
@@ -28,13 +30,14 @@ def load_values(
     marks: Sequence[str],
     options: Options,
     notes: list[str],
+    runtime: Runtime,
 ) -> tuple[Plan, pl.DataFrame, Floats]:
     """The plan, the regions and their values, (1, regions, marks, times)."""
     if options.normalize == "scale":
         raise InputError(
             "a table has no scale factors; if it is scaled, use --normalize none", path
         )
-    table = _read(change, path, notes)
+    table = _read(change, path, notes, runtime)
     headings = [name for name in table.columns if name not in _PLACE]
     try:
         plan, columns = _plan(headings, lineage, marks)
@@ -59,14 +62,14 @@ def load_values(
     return plan, rows, values
 
 
-def _read(change: Change, path: Path, notes: list[str]) -> pl.DataFrame:
+def _read(change: Change, path: Path, notes: list[str], runtime: Runtime) -> pl.DataFrame:
     change.check_inputs([path])
     key = change.library.content_key(path)
     table = None if path.exists() else recall(change, key)
     if table is None:
         from chromview_core.io.table import read_table
 
-        found, report = read_table(path, change.project.genome)
+        found, report = read_table(path, change.project.genome, runtime)
         table = found.regions.hstack(found.values)
         notes += [f"{count:,} rows were left out: {why}." for why, count in report.dropped.items()]
         if found.ignored:
@@ -85,6 +88,12 @@ def _plan(
     for heading in headings:
         time = next((it for it in stated if heading.endswith(f"_{it}")), heading.rpartition("_")[2])
         cells[heading[: -len(time) - 1], time] = heading
+    if tree is None:  # A column such as gc_content shares neither part of its name with another.
+        parts = Counter(part for cell in cells for part in enumerate(cell))
+        timed = {
+            cell: it for cell, it in cells.items() if parts[0, cell[0]] + parts[1, cell[1]] > 2
+        }
+        cells = timed or cells
     marks = chosen_marks(marks, tuple(dict.fromkeys(mark for mark, _ in cells)))
     times = order_times(time for mark, time in cells if mark in marks or not marks)
     tree = checked_lineage(tree or Lineage.chain(times), times)

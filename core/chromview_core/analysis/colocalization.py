@@ -47,7 +47,8 @@ def paired_classes(one: Calls, other: Calls) -> tuple[Ints, Ints, Bools, Bools]:
 
 def _compare(one: Calls, other: Calls, runtime: Runtime) -> list[tuple[object, ...]]:
     a, b, first, second = paired_classes(one, other)
-    cells = stratify([one.size[0, a] + other.size[0, b], one.size[1, a] + other.size[1, b]])
+    # Not their sums: among blocks of one total width, the wider one peak, the narrower the other.
+    cells = stratify([*one.size[:, a], *other.size[:, b]])
     steps = []
     for step in range(first.shape[2]):
         used = first[..., step].any(axis=0) & second[..., step].any(axis=0)

@@ -12,6 +12,8 @@ from chromview_core.errors import InputError
 from chromview_core.lineage import Lineage
 from chromview_core.runtime import Runtime
 
+_SPARSE = 0.01  # The share of a mark's maxima that are 0.
+
 
 def quantile_normalize(columns: Sequence[Floats], runtime: Runtime) -> list[Floats]:
     """As limma's `normalizeQuantiles`: tied values take the target's value at their mean rank."""
@@ -35,6 +37,18 @@ def normalize(signal: Floats, by_quantile: Sequence[bool], runtime: Runtime) -> 
     return normalized
 
 
+def in_whole_reads(signal: Floats) -> Floats:
+    """A sparse mark in units of its smallest value, which stands for one read, if that is larger.
+
+    The 1 in a fold change would otherwise be a small part of a read. Each zero would then be a
+    huge change, and clusters would follow the zeros.
+    """
+    smallest = np.where(signal > 0, signal, signal.max()).min(axis=1)
+    is_sparse = (signal == 0).mean(axis=(0, 1, 3)) >= _SPARSE
+    units = np.where(is_sparse, np.maximum(1, np.median(smallest, axis=(0, 2))), 1)
+    return np.asarray(signal / units[:, None])
+
+
 def has_signal(signal: Floats) -> Bools:
     """Whether each region reaches the mean of any mark, at any time and in any condition."""
     means = signal.mean(axis=(0, 1, 3))
@@ -51,9 +65,10 @@ def fold_changes(signal: Floats, lineage: Lineage, log_scale: bool) -> Floats:
 def largest_shift(
     before: Floats, after: Floats, lineage: Lineage, log_scale: bool
 ) -> tuple[int, int, float]:
-    """The mark and edge whose median change normalisation moved most, and by how much."""
-    moved = fold_changes(after, lineage, log_scale) - fold_changes(before, lineage, log_scale)
-    shifts = np.median(moved, axis=1)
+    """The mark and edge at which normalisation most moved the steadiest regions, and how far."""
+    old, new = (fold_changes(signal, lineage, log_scale) for signal in (before, after))
+    steadiest = np.argsort(np.abs(old), axis=1)[:, : 1 + old.shape[1] // 3]
+    shifts = np.median(np.take_along_axis(new - old, steadiest, axis=1), axis=1)
     condition, mark, edge = np.unravel_index(np.abs(shifts).argmax(), shifts.shape)
     return int(mark), int(edge), float(shifts[condition, mark, edge])
 

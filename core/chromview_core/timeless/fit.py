@@ -8,7 +8,16 @@ from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.runtime import Runtime
 from chromview_core.timeless import kernels
 from chromview_core.timeless.agreement import adjusted_rand_index
-from chromview_core.timeless.model import Data, Model, as_one_cluster, assign, e_step, means
+from chromview_core.timeless.model import (
+    Data,
+    Model,
+    as_one_cluster,
+    assign,
+    e_step,
+    means,
+    variances,
+)
+from chromview_core.timeless.options import ROWS_PER_CLUSTER
 
 SEARCHES = 3  # Independent of each other, so that their agreement measures stability.
 STARTS = 2  # In each search.
@@ -26,6 +35,11 @@ class Fit:
     model: Model
     likelihood: float
     moments: Floats  # Of the posteriors under `model`.
+
+    def with_last(self, cluster: int) -> "Fit":
+        order = np.argsort(np.arange(len(self.moments)) == cluster, kind="stable")
+        model = Model(self.model.weights[order], self.model.parameters.take(order, axis=1))
+        return Fit(model, self.likelihood, self.moments[order])
 
 
 def converge(
@@ -69,7 +83,32 @@ def converge(
 def fit_clusters(
     data: Data, k: int, noise: Bools, seed: int, runtime: Runtime
 ) -> tuple[Fit, float]:
-    """The best fit found, and its stability. Any rows marked `noise` start the last cluster."""
+    """The best fit found, and its stability. Any rows marked `noise` start the last cluster.
+
+    Steady rows change as little as those without signal. Two starts then compete for one group,
+    and a cluster is wasted; so such a fit is tried again from ordinary starts alone.
+    """
+    fit, stability = _fit_from(data, k, noise, seed, runtime)
+    if not noise.any() or not _noise_has_a_rival(data, fit, int(noise.sum())):
+        return fit, stability
+    other, other_stability = _fit_from(data, k, np.zeros_like(noise), seed, runtime)
+    # The paper's start stands unless the other gains as much as BIC asks of one more cluster.
+    if 2 * (other.likelihood - fit.likelihood) < data.terms * np.log(data.count):
+        other, other_stability = fit, stability
+    held = e_step(data.take(np.flatnonzero(noise)), other.model, runtime)[1][:, 0]
+    return other.with_last(int(held.argmax())), other_stability
+
+
+def _noise_has_a_rival(data: Data, fit: Fit, started: int) -> bool:
+    """Whether the last cluster has starved, swallowed another, or has a twin."""
+    sizes, centres = fit.moments[:, 0], means(data, fit.moments)
+    if sizes.min() < ROWS_PER_CLUSTER and not started / 2 < sizes[-1] < started * 1.2:
+        return True
+    distances = ((centres[:-1] - centres[-1]) ** 2).sum(axis=1)
+    return bool(distances.min() < variances(data, fit.moments)[-1].sum())
+
+
+def _fit_from(data: Data, k: int, noise: Bools, seed: int, runtime: Runtime) -> tuple[Fit, float]:
     rng = np.random.default_rng([seed, k])
     everything, signal = np.arange(data.count), np.flatnonzero(~noise)
     fixed: Floats = np.empty((0, data.terms))

@@ -101,6 +101,8 @@ def solve(unit: tuple[Problem, int, int], runtime: Runtime) -> Solution:
     if len(problem.layout.sides) == 2:
         support = np.concatenate([_support(rows, fit.model, runtime) for rows, _ in parts])
     clusters = numbers[np.concatenate([it.clusters for it in assigned])]
+    for empty in np.flatnonzero(np.bincount(clusters, minlength=k + 1)[1:] == 0):
+        names[empty] = "empty"
     shares = np.concatenate([it.posteriors for it in assigned])
     return Solution(k, assigned[0].likelihood, stability, names, clusters, shares, support)
 
