@@ -21,7 +21,7 @@ from qtpy.QtWidgets import (
 
 from chromview.gui.prompts import ask_file
 from chromview.gui.style import icon, label, list_view, plain, primary
-from chromview.results.wording import counted
+from chromview.results.wording import counted, time_order
 from chromview.workflows.chromtime.plan import Part, plan_parts
 from chromview_core.assays import Mode
 from chromview_core.chromtime.options import Options
@@ -194,7 +194,7 @@ class ChromTimeDialog(QDialog):
         for part in parts:
             controlled = sum(sample.control is not None for sample in part.design)
             controls = {0: "none", len(part.design): "yes"}.get(controlled, "some")
-            times = str(part.lineage).replace(">", " → ").replace(",", ";  ")
+            times = time_order(part.lineage)
             files = counted(len(part.design), "file")
             item = QTreeWidgetItem(
                 self.parts, [part.label, part.options.mode, files, controls, times]

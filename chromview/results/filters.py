@@ -9,6 +9,7 @@ from chromview.results.listings import AGREEMENT_COLUMNS, Listing
 from chromview.results.study import Study
 from chromview.results.wording import bases, step_name
 from chromview_core import intervals
+from chromview_core.lineage import Lineage
 
 ROW = "_row"  # In what `select_rows` returns: the row of `Listing.table`.
 
@@ -20,9 +21,13 @@ class Filter:
     With dynamics chosen, the posterior, width change and replicates are those of the chosen
     steps: the weakest support and the largest change. Without, they are those of the step at
     which the peak changes most.
+
+    `overall` compares a peak at two time points, whatever it does between them. The width change
+    is then the net one, and the support is that of the weakest step on the way.
     """
 
     dynamics: Mapping[str, Sequence[str]] = field(default_factory=dict)  # By the step's end.
+    overall: Sequence[str] = ()  # A time point, one that descends from it, and a dynamic.
     text: str = ""  # Gene names or row names, or their beginnings.
     within_tss: int | None = None
     beyond_tss: int | None = None
@@ -45,8 +50,12 @@ def select_rows(study: Study, listing: Listing, wanted: Filter, order: Order) ->
     conditions = []
     if listing.lineage and listing.steps is not None:
         every = range(len(listing.lineage.times))
-        chosen = chosen_steps(listing, wanted)
-        table = table.hstack(_step_summary(listing.steps, every, list(chosen)))
+        chosen, way = chosen_steps(listing, wanted), overall_way(listing, wanted)
+        table = table.hstack(_step_summary(listing.steps, every, [*chosen, *way[1:]]))
+        if way:
+            overall = _overall_change(listing.steps, way[0], way[-1])
+            table = table.with_columns(overall["width_change"])
+            conditions.append(pl.lit(overall["dynamic"] == wanted.overall[-1]))
         for time, words in chosen.items():
             conditions.append(pl.lit(listing.steps[f"dynamic:{time}"].cast(pl.String).is_in(words)))
     conditions += [test for name, test in _numeric_tests(wanted) if name in table]
@@ -69,6 +78,39 @@ def chosen_steps(listing: Listing, wanted: Filter) -> dict[int, Sequence[str]]:
     """The filter's dynamics by the index of their time point in this listing."""
     times = enumerate(listing.lineage.times if listing.lineage else ())
     return {index: words for index, time in times if (words := wanted.dynamics.get(time))}
+
+
+def way_to(lineage: Lineage, time: int) -> list[int]:
+    """The time points from the first one down to this one."""
+    parent = lineage.parents[time]
+    return [*(way_to(lineage, parent) if parent >= 0 else ()), time]
+
+
+def overall_way(listing: Listing, wanted: Filter) -> list[int]:
+    """The time points that `wanted.overall` spans; none if this listing has no such stretch."""
+    lineage, ends = listing.lineage, wanted.overall[:2]
+    if not (lineage and ends and set(ends) <= set(lineage.times)):
+        return []
+    first, last = map(lineage.times.index, ends)
+    way = way_to(lineage, last)
+    return way[way.index(first) :] if first in way else []
+
+
+def _overall_change(steps: pl.DataFrame, first: int, last: int) -> pl.DataFrame:
+    before, after = (pl.col(f"end:{time}") - pl.col(f"start:{time}") for time in (first, last))
+    left = pl.col(f"start:{first}") - pl.col(f"start:{last}")
+    right = pl.col(f"end:{last}") - pl.col(f"end:{first}")
+    outwards, inwards = (left > 0) | (right > 0), (left < 0) | (right < 0)
+    cases = {
+        "absent": (before == 0) & (after == 0),
+        "appears": before == 0,
+        "disappears": after == 0,
+        "shifts": outwards & inwards,
+        "expands": outwards,
+        "contracts": inwards,
+    }
+    words = [pl.when(case).then(pl.lit(word)) for word, case in cases.items()]
+    return steps.select(dynamic=pl.coalesce(*words, pl.lit("steady")), width_change=after - before)
 
 
 def _step_summary(steps: pl.DataFrame, every: Sequence[int], chosen: list[int]) -> pl.DataFrame:
@@ -150,6 +192,9 @@ def describe_filter(listing: Listing, wanted: Filter) -> str:
     if listing.lineage:
         for time, words in chosen_steps(listing, wanted).items():
             parts.append(f"{' or '.join(words)} {step_name(listing.lineage, time)}")
+    if overall_way(listing, wanted):
+        first, last, word = wanted.overall
+        parts.append(f"{word} overall from {first} to {last}")
     if wanted.text.strip():
         parts.append(f"named {wanted.text.strip()}")
     if listing.offers("tss_distance") and wanted.within_tss is not None:

@@ -127,7 +127,7 @@ def _by_time(peaks: pl.DataFrame, count: int) -> pl.DataFrame:
 
 def _peaks(study: Study, source: Source, boundaries: Boundaries) -> Listing:
     times = boundaries.lineage.times
-    quantities = boundaries.peaks.select("dynamic", "posterior", "width_change", "signal")
+    quantities = boundaries.peaks["start", "end", "dynamic", "posterior", "width_change", "signal"]
     if (agreement := load_agreement(study.project, boundaries)) is not None:
         quantities = quantities.hstack(agreement)
     spans = block_spans(boundaries)

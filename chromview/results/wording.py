@@ -49,6 +49,10 @@ def warnings_among(notes: Sequence[str]) -> list[str]:
     return [note for note in notes if not re.search(r" peaks in [\d,]+ blocks \(", note)]
 
 
+def time_order(lineage: Lineage) -> str:
+    return str(lineage).replace(">", " → ").replace(",", ";  ")
+
+
 def step_name(lineage: Lineage, time: int) -> str:
     parent = lineage.parents[time]
     if parent < 0:

@@ -13,10 +13,11 @@ from chromview.figures.theme import THEMES
 from chromview.gui.frames import swatch
 from chromview.gui.prompts import present
 from chromview.gui.session import Session
-from chromview.gui.style import icon, literal, tool_button
-from chromview.results.filters import Filter, chosen_steps
+from chromview.gui.style import icon, literal, menu_button, tool_button
+from chromview.results.filters import Filter, chosen_steps, overall_way, way_to
 from chromview.results.listings import AGREEMENT_COLUMNS, Listing
 from chromview.results.wording import bases, step_name
+from chromview_core.lineage import Lineage
 
 _FIRST_WORDS = ("present", "absent")
 _STEP_WORDS = ("expands", "contracts", "shifts", "steady", "appears", "disappears", "absent")
@@ -49,15 +50,10 @@ class FilterBar(QWidget):
             ("Cluster", "Members of a cluster, or what overlaps them", self._fill_cluster),
             ("Replicates", "How many replicates make the same call", self._fill_replicates),
         ):
-            button = self.buttons[name] = QToolButton()
-            button.setText(name)
-            button.setToolTip(tip)
-            button.setProperty("role", "menu")
-            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            button.setCheckable(True)
             menu = QMenu(self)
             menu.aboutToShow.connect(partial(_refill, menu, fill))
-            button.setMenu(menu)
+            button = self.buttons[name] = menu_button(name, tip, menu)
+            button.setCheckable(True)
             layout.addWidget(button)
         layout.addWidget(self.clear_button)
 
@@ -75,8 +71,9 @@ class FilterBar(QWidget):
             return
         near = wanted.within_tss is not None or wanted.beyond_tss is not None
         agreeing = wanted.replicates_agree or wanted.replicates_agree_equal_depth
+        moving = chosen_steps(listing, wanted) or overall_way(listing, wanted)
         for name, is_offered, in_use in (
-            ("Dynamic", listing.lineage is not None, chosen_steps(listing, wanted)),
+            ("Dynamic", listing.lineage is not None, moving),
             ("TSS", listing.offers("tss_distance") or listing.lineage is not None, near),
             ("Posterior", listing.offers("posterior"), wanted.posterior),
             ("Width", listing.offers("width_change"), wanted.width_change),
@@ -128,8 +125,7 @@ class FilterBar(QWidget):
     def _fill_dynamic(self, menu: QMenu) -> None:
         assert self._listing is not None and self._listing.lineage is not None
         lineage, chosen = self._listing.lineage, self.filter.dynamics
-        colours = THEMES[self._session.theme].dynamics
-        self._offer(menu, "Any", dynamics={})
+        self._offer(menu, "Any", dynamics={}, overall=())
         for index, time in enumerate(lineage.times):
             words = list(chosen.get(time, ()))
             name = step_name(lineage, index)
@@ -139,10 +135,30 @@ class FilterBar(QWidget):
             self._offer(step, "Any", dynamics=rest)
             for word in _STEP_WORDS if index else _FIRST_WORDS:
                 toggled = [it for it in words if it != word] if word in words else [*words, word]
-                action = self._offer(
-                    step, word.capitalize(), dynamics={**rest, time: toggled} if toggled else rest
-                )
-                action.setIcon(icon("check") if word in words else swatch(colours[word]))
+                dynamics = {**rest, time: toggled} if toggled else rest
+                self._offer_word(step, word, word in words, dynamics=dynamics)
+        if len(lineage.times) > 2:
+            menu.addSeparator()
+            _add_menu(menu, "Over several steps", partial(self._fill_stretches, lineage))
+
+    def _fill_stretches(self, lineage: Lineage, menu: QMenu) -> None:
+        self._offer(menu, "Any", overall=())
+        ways = (way_to(lineage, time) for time in range(len(lineage.times)))
+        for ends in sorted((first, way[-1]) for way in ways for first in way[:-2]):
+            first, last = (lineage.times[time] for time in ends)
+            *chosen, word = self.filter.overall or [""]
+            title = f"From {first} to {last}" + (f": {word}" if chosen == [first, last] else "")
+            _add_menu(menu, title, partial(self._fill_overall, first, last))
+
+    def _fill_overall(self, first: str, last: str, menu: QMenu) -> None:
+        for word in _STEP_WORDS:
+            is_on = tuple(self.filter.overall) == (first, last, word)
+            self._offer_word(menu, word, is_on, overall=() if is_on else (first, last, word))
+
+    def _offer_word(self, menu: QMenu, word: str, is_on: bool, **changes: Any) -> None:
+        colour = THEMES[self._session.theme].dynamics[word]
+        action = self._offer(menu, word.capitalize(), **changes)
+        action.setIcon(icon("check") if is_on else swatch(colour))
 
     def _fill_tss(self, menu: QMenu) -> None:
         if self._listing and not self._listing.offers("tss_distance"):
@@ -184,6 +200,12 @@ class FilterBar(QWidget):
             if listing.offers(column):
                 for count in range(1, listing.largest(column) + 1):
                     self._offer(menu, f"At least {count}{suffix}", **{**nothing, column: count})
+
+
+def _add_menu(menu: QMenu, title: str, fill: Callable[[QMenu], None]) -> None:
+    """It is filled when opened, since a long course has many pairs of time points."""
+    submenu = menu.addMenu(literal(title))
+    submenu.aboutToShow.connect(partial(_refill, submenu, fill))
 
 
 def _refill(menu: QMenu, fill: Callable[[QMenu], None]) -> None:

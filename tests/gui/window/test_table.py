@@ -116,3 +116,17 @@ def test_filters_come_back_with_the_project(opened, project, settle):
     opened.workspace.open_project(project)
     settle()
     assert listed(opened) == list(range(2, PEAKS, 4))
+
+
+def test_a_change_over_several_steps_is_found_whichever_step_makes_it(opened, project, settle):
+    dynamic = opened.results.filters.buttons["Dynamic"]
+    for word, kind in (("Expands", 0), ("Appears", 2), ("Contracts", 3)):
+        pick(dynamic, "Over several steps", "From D0 to D10", word)
+        settle()
+        assert listed(opened) == list(range(kind, PEAKS, 4))
+    assert opened.results.model.frame["width_change"].is_between(-3200, -2400).all()
+    opened.workspace.close_project()
+    opened.workspace.open_project(project)
+    settle()
+    assert listed(opened) == list(range(3, PEAKS, 4))
+    assert dynamic.isChecked()
