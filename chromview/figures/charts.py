@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _MARGIN = 0.6  # These two are in font sizes.
 _NARROWEST = 18
+_TITLE_LINES = 5  # Enough for the name of a cluster that changes at many time points.
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,8 +214,8 @@ class _Grid:
         ):
             room = width - indent
             lines = wrap(text, room, size, bold)
-            if len(lines) > 2:
-                lines = [lines[0], elide(" ".join(lines[1:]), room, size, bold)]
+            if rest := " ".join(lines[_TITLE_LINES - 1 :]):
+                lines[_TITLE_LINES - 1 :] = [elide(rest, room, size, bold)]
             words, height = paragraph("\n".join(lines), left + indent, y, room, size, color, bold)
             marks, y, indent = marks + words, y + height, 0.0
         keys, height = legend_marks(chart.legend, left, y, width, self._page)

@@ -17,6 +17,7 @@ from chromview.figures.plots import bars, box_statistics
 from chromview.figures.shapes import ALIGNMENT, Label, shapes
 from chromview.figures.text import FONT_FILES, elide, text_width, wrap
 from chromview.figures.theme import DARK, LIGHT
+from tests.gui.clusters.pointing import words
 
 INK = "#123456"
 
@@ -121,3 +122,9 @@ def test_colours_can_be_told_apart(theme):
     yellowness = (red + green) / 2 - blue
     assert yellowness[0] > 80 and yellowness[1] < -80
     assert theme.diverging([np.nan])[0, 3] == 0
+
+
+def test_a_long_title_of_a_narrow_chart_is_whole():
+    title = "12 H3K4me1 up at GMP and Mono, down at MEP (H3K27ac +0.7)"
+    figure = chart_grid(Page(520, None, 7), [Chart([], title=title)] * 6, 6)
+    assert words(figure).count(title) == 6

@@ -82,9 +82,9 @@ class TimelessDialog(QDialog):
         self.run.setDefault(True)
         buttons.accepted.connect(self._start)
         buttons.rejected.connect(self.reject)
-        hint = "Drag from a time point to one that derives from it, or edit the text."
+        hint = "Drag from a time point to one that derives from it. Right-click to leave one out."
         layout = QVBoxLayout(self)
-        layout.addWidget(label("Lineage", "heading"))
+        layout.addWidget(label("Cluster trajectories along a lineage", "title"))
         layout.addWidget(label(hint, "muted", wrap=True))
         layout.addWidget(self.editor, 1)
         layout.addWidget(self.lineage)
@@ -92,7 +92,7 @@ class TimelessDialog(QDialog):
         layout.addLayout(self._form())
         layout.addWidget(self.problem)
         layout.addWidget(buttons)
-        self.setMinimumWidth(580)
+        self.setMinimumWidth(680)
 
         self.lineage.setText(self._first_lineage())
         if self._project and (run := self._project.latest("timeless")):

@@ -1,14 +1,20 @@
 """The lineage, drawn. Dragging an arrow from one time point to another makes it the parent."""
 
+from functools import partial
+
 from qtpy.QtCore import QPointF, QSize, Qt, Signal
-from qtpy.QtGui import QMouseEvent, QResizeEvent
+from qtpy.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
+from qtpy.QtWidgets import QMenu
 
 from chromview.figures.clusters import lineage_figure
 from chromview.figures.description import Page
 from chromview.figures.theme import THEMES
 from chromview.gui.canvas import SCREEN_FONT_SIZE, FigureView
 from chromview.gui.session import Session
+from chromview.gui.style import literal
 from chromview_core.lineage import Lineage
+
+_LOWEST, _HIGHEST = 130, 300
 
 
 def with_edge(lineage: Lineage, parent: int, child: int) -> Lineage:
@@ -37,7 +43,9 @@ class LineageEditor(FigureView):
         self._session = session
         self.lineage: Lineage | None = None
         self._source: int | None = None
-        self.setMinimumHeight(130)
+        self._left_out: list[str] = []
+        self.menu = QMenu(self)
+        self.setMinimumHeight(_LOWEST)
         self.setAccessibleName("Lineage")
 
     def sizeHint(self) -> QSize:
@@ -45,9 +53,33 @@ class LineageEditor(FigureView):
 
     def set_lineage(self, lineage: Lineage | None) -> None:
         self.lineage, self._source = lineage, None
-        leaves = len(lineage.times) - len(set(lineage.parents[1:])) if lineage else 0
-        self.setMinimumHeight(min(400, max(130, 30 * leaves)))
+        natural = lineage_figure(self._page(None), lineage).height if lineage else 0
+        self.setMinimumHeight(min(_HIGHEST, max(_LOWEST, round(natural))))
         self._draw()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        lineage, node = self.lineage, self._node_at(QPointF(event.pos()))
+        if lineage is None or node is None:
+            return
+        time = lineage.times[node]
+        self.menu.clear()
+        leave = self.menu.addAction(literal(f"Leave out {time}"), partial(self._leave_out, time))
+        leave.setEnabled(node > 0 or lineage.parents.count(0) == 1)  # A tree has one start.
+        for other in self._left_out:
+            if other not in lineage.times:
+                grown = Lineage((*lineage.times, other), (*lineage.parents, node))
+                text = literal(f"Bring back {other} after {time}")
+                self.menu.addAction(text, partial(self._edit, grown))
+        self.menu.popup(event.globalPos())
+
+    def _leave_out(self, time: str) -> None:
+        assert self.lineage is not None
+        self._left_out = list(dict.fromkeys([*self._left_out, time]))
+        self._edit(self.lineage.restricted_to(set(self.lineage.times) - {time}))
+
+    def _edit(self, lineage: Lineage) -> None:
+        self.set_lineage(lineage)
+        self.edited.emit(lineage)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._draw()
@@ -67,8 +99,7 @@ class LineageEditor(FigureView):
         source, target = self._source, self._node_at(event.position())
         self._source = None
         if self.lineage and source is not None and target is not None and target != source:
-            self.set_lineage(with_edge(self.lineage, source, target))
-            self.edited.emit(self.lineage)
+            self._edit(with_edge(self.lineage, source, target))
         else:
             self._draw()
 
@@ -76,11 +107,14 @@ class LineageEditor(FigureView):
         hit = self.pick(position)
         return hit.id if hit else None
 
+    def _page(self, height: int | None) -> Page:
+        return Page(self.width(), height, SCREEN_FONT_SIZE, THEMES[self._session.theme])
+
     def _draw(self, pointer: QPointF | None = None) -> None:
         if self.lineage is None:
             self.set_figure(None)
             return
-        page = Page(self.width(), self.height(), SCREEN_FONT_SIZE, THEMES[self._session.theme])
+        page = self._page(self.height())
         if pointer is None or self._source is None:
             self.set_figure(lineage_figure(page, self.lineage))
             return

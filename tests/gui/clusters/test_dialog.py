@@ -3,12 +3,14 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 import pytest
+from qtpy.QtGui import QContextMenuEvent
 from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QApplication
 
 from chromview.gui.clusters import TimelessDialog
 from chromview.gui.clusters.lineage_editor import with_edge
 from chromview_core.lineage import Lineage
-from tests.gui.clusters.pointing import LEFT, click, item_point
+from tests.gui.clusters.pointing import LEFT, click, item_point, words
 
 
 @pytest.fixture
@@ -94,3 +96,26 @@ def test_a_table_brings_its_time_points_and_runs(dialog, session, drawn, tmp_pat
     click(dialog.run)
     drawn()
     assert session.study.clusters.marks == ("K4",)
+
+
+def choose_at(editor, time, text):
+    place = item_point(editor, editor.lineage.times.index(time))
+    QApplication.sendEvent(editor, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, place))
+    action = next(it for it in editor.menu.actions() if it.text() == text)
+    click(editor.menu, editor.menu.actionGeometry(action).center())
+    editor.menu.close()
+
+
+def test_a_right_click_leaves_a_time_point_out_and_brings_it_back(dialog):
+    choose_at(dialog.editor, "D5", "Leave out D5")
+    choose_at(dialog.editor, "D0", "Leave out D0")
+    choose_at(dialog.editor, "D2", "Leave out D2")  # That would leave two starts.
+    assert dialog.lineage.text() == "D2>Neuron,D2>Glia"
+    choose_at(dialog.editor, "Glia", "Bring back D5 after Glia")
+    assert dialog.lineage.text() == "D2>Neuron,D2>Glia>D5"
+
+
+def test_a_long_lineage_keeps_its_names(dialog):
+    times = [f"Stage{number}" for number in range(15)]
+    dialog.lineage.setText(">".join(times))
+    assert words(dialog.editor.figure).split() == times
