@@ -24,10 +24,16 @@ _KEYS = {
     "Double-click, Alt-click": "Zoom in, zoom out",
     "Drag on the ruler": "Zoom to that span",
     "f, b": "Next and previous row of the results",
+    "Shift+F, Shift+B": "Next and previous feature of the clicked track",
+    "[, ]": "Previous and next member of the selected cluster",
     "Alt+←, Alt+→": "Back, forward",
     "Ctrl+L": "Type a gene or position",
     "Ctrl+R": "Bookmark the view",
+    "Shift-drag": "Highlight a stretch",
+    "S, double-click an arc": "Show both ends of a loop",
+    "Ctrl+Z": "Undo a change to the tracks",
     "Ctrl+F": "Search the results",
+    "Ctrl+E": "Export a figure",
     "Right-click": "A track's menu",
 }
 _ABOUT = (
@@ -80,7 +86,7 @@ class Menus:
             locate := _add(menu, "Locate missing files…", window.locate_inputs, picture="link"),
         ]
         menu.aboutToShow.connect(lambda: locate.setEnabled(bool(workspace.inputs.status.missing)))
-        export = menu.addMenu(icon("export"), "Export")
+        export = self.export = menu.addMenu(icon("export"), "Export")
         export.addActions(export_actions(window.session, window, window.exportables))
         self._needing_project.append(export.menuAction())
         self._offer(export, window.results.menu_actions())
@@ -98,7 +104,9 @@ class Menus:
         window = self._window
         panels = [dock.toggleViewAction() for dock in window.docks.values()]
         self._needing_project += panels
-        self._offer(menu, napari_actions(window.session, window))
+        self.napari = QMenu(window)
+        self.napari.addActions(napari_actions(window.session, window))
+        self._offer(menu, self.napari.actions())
         self._offer(menu, panels)
         self._needing_project.append(_add(menu, "Reset the layout", window.reset_layout))
         menu.addSeparator()

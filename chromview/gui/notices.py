@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from textwrap import shorten
 
 from qtpy.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from chromview.gui.inputs import InputStatus
 from chromview.gui.style import label, plain, tool_button
 
-_LONGEST = 260
+_SHORTEST, _LONGEST = 80, 260
 
 
 class Notice(QFrame):
@@ -48,6 +49,12 @@ class Notices(QWidget):
         layout.setSpacing(2)
         for notice in (self.missing, self.stale, self.run_notes):
             layout.addWidget(notice)
+
+    def show_warnings(self, warnings: Sequence[str]) -> None:
+        """A long one does not crowd out the next."""
+        room = max(_SHORTEST, _LONGEST // max(1, len(warnings)) - 3)
+        text = " · ".join(shorten(warning, room, placeholder="…") for warning in warnings)
+        self.run_notes.say(text, "\n".join(warnings))
 
     def show_status(self, status: InputStatus, shown: Sequence[str]) -> None:
         """Of the stale runs, only those on screen are worth a bar."""

@@ -8,6 +8,7 @@ from qtpy.QtWidgets import (
     QDockWidget,
     QHBoxLayout,
     QMainWindow,
+    QMenu,
     QStackedWidget,
     QTabWidget,
     QToolBar,
@@ -30,7 +31,7 @@ from chromview.gui.runs import RunsDialog
 from chromview.gui.samples.check import CheckDialog
 from chromview.gui.samples.panel import SamplesPanel
 from chromview.gui.session import Session
-from chromview.gui.style import ThemeName, apply_theme, label, short_path, tool_button
+from chromview.gui.style import ThemeName, apply_theme, label, menu_button, short_path, tool_button
 from chromview.gui.warmup import WARM_UP
 from chromview.gui.welcome import Welcome
 from chromview.gui.workspace import Workspace, recent_projects
@@ -69,6 +70,7 @@ class MainWindow(QMainWindow):
         self._folder: Path | None = None
         self._lay_out()
         self.menus = Menus(self)
+        self._add_menu_buttons()
         self._connect()
         accept_drops(self, self.workspace.open_paths)
         geometry = settings().value("geometry")
@@ -109,6 +111,21 @@ class MainWindow(QMainWindow):
             # The table's own bar says what it is, and height is scarce on a laptop.
             dock.setTitleBarWidget(QWidget() if widget is self.results else _title_bar(dock))
         self.reset_layout()
+
+    def _add_menu_buttons(self) -> None:
+        """Beside the tabs, for what a newcomer would not think to look for in the menu bar."""
+        self.export_button = menu_button("Export", "Figures, tables and tracks", self.menus.export)
+        corner = QWidget()
+        tracks = self.locus.menu_actions()[0].menu()
+        assert isinstance(tracks, QMenu)
+        row = QHBoxLayout(corner)
+        row.setContentsMargins(0, 0, 2, 0)
+        row.setSpacing(2)
+        self.tracks_button = menu_button("Tracks", "Show or hide tracks", tracks)
+        row.addWidget(self.tracks_button)
+        row.addWidget(menu_button("napari", "Heatmaps and Hi-C over time", self.menus.napari))
+        row.addWidget(self.export_button)
+        self.tabs.setCornerWidget(corner)
 
     def _connect(self) -> None:
         session, workspace = self.session, self.workspace
@@ -155,9 +172,14 @@ class MainWindow(QMainWindow):
             dock.setVisible(self._pages.currentIndex() == 1)
         if not self._has_clusters:
             docks["Clusters"].hide()
-        width, height = self.width(), self.height()
-        sides = [docks["Samples"], docks["Inspector"]]
-        self.resizeDocks(sides, [224, max(330, width * 2 // 9)], Qt.Orientation.Horizontal)
+        self._share_room()
+
+    def _share_room(self) -> None:
+        """Clusters of a table, which have no tracks to go with them, get a wide dock."""
+        docks, width, height, study = self.docks, self.width(), self.height(), self.session.study
+        is_table = study and study.clusters and not len(study.project.design.libraries())
+        sides = [224, width * 9 // 20 if is_table else max(330, width * 2 // 9)]
+        self.resizeDocks([docks["Samples"], docks["Inspector"]], sides, Qt.Orientation.Horizontal)
         stacked = [docks["Clusters"], docks["Inspector"], docks["Results"]]
         heights = [int(height * share) for share in (0.62, 0.27, 0.24)]
         self.resizeDocks(stacked, heights, Qt.Orientation.Vertical)
@@ -232,7 +254,7 @@ class MainWindow(QMainWindow):
         was_open, had_clusters = self._pages.currentIndex() == 1, self._has_clusters
         self._has_clusters = bool(study and study.clusters)
         if not (study and study.project.folder == self._folder):
-            self.notices.run_notes.say("")
+            self.notices.show_warnings(())
         self._folder = study.project.folder if study else None
         self.setWindowTitle(f"{study.project.folder.name} – chromview" if study else "chromview")
         place = short_path(study.project.folder) if study else ""
@@ -254,7 +276,10 @@ class MainWindow(QMainWindow):
             if not (isinstance(layout, QByteArray) and self.restoreState(layout, _LAYOUT_VERSION)):
                 self.reset_layout()
         if not was_open or had_clusters != self._has_clusters:
+            appears = self._has_clusters and self.docks["Clusters"].isHidden()
             self.docks["Clusters"].setVisible(self._has_clusters)
+            if appears:
+                self._share_room()
 
     def _offer_a_run(self) -> None:
         """A table of features can only be clustered."""
@@ -264,9 +289,11 @@ class MainWindow(QMainWindow):
 
     def _run_finished(self, run: Run) -> None:
         if run.engine != "analyze":  # The Analyses tab has its own say.
+            self.results.show_results_of(run)
             warnings = warnings_among(run.notes)
-            self.notices.run_notes.say("; ".join(warnings), "\n".join(warnings))
-            self.session.message.emit(f"Finished {run.id}. {''.join(run.notes[:1])}")
+            self.notices.show_warnings(warnings)
+            counts = [note for note in run.notes if note not in warnings]
+            self.session.message.emit(f"Finished {run.id}. {''.join(counts[:1])}")
 
     def _inputs_changed(self) -> None:
         status = self.workspace.inputs.status

@@ -1,6 +1,6 @@
 """The loci of a batch, and a view of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -56,7 +56,6 @@ def locus_views(
     if placed.is_empty():
         raise InputError("there are no loci to draw")
     limits.require_at_most(len(placed), MOST_LOCI, "loci")
-    names = placed["name"].cast(pl.String) if "name" in placed else [None] * len(placed)
     places = (Locus(*row) for row in placed.select("chrom", "start", "end").iter_rows())
     layout = layout or load_layout(study.project)
     bookmarks = load_bookmarks(study.project) if bookmarks is None else bookmarks
@@ -69,9 +68,16 @@ def locus_views(
         )
 
     return [
-        view(_widened(genome, place, flank), "" if name in (None, ".") else str(name))
-        for place, name in zip(places, names, strict=True)
+        view(_widened(genome, place, flank), _title(row))
+        for place, row in zip(places, placed.iter_rows(named=True), strict=True)
     ]
+
+
+def _title(row: Mapping[str, object]) -> str:
+    """A peak's name is only a serial number, so one on a TSS is called after the gene."""
+    name = row.get("gene") if row.get("tss_distance") == 0 else None
+    name = name or row.get("name")
+    return "" if name in (None, ".") else str(name)
 
 
 def _genome(study: Study) -> Genome:

@@ -65,7 +65,8 @@ class BatchDialog(FigureDialog):
             self._add("Bookmarks", lambda: (marked, ""), 0)
         for name in set_names(self._study.project):
             self._add(f"Set: {name}", partial(self._load_set, name), _SET_FLANK)
-        self.source.setCurrentIndex(0)
+        listed = session.recall("table", {}).get("key", [])
+        self.source.setCurrentIndex(max(0, self.source.findText(f"Set: {''.join(listed)}")))
 
     def plan(self) -> Plan | str:
         if self.source.currentIndex() < 0:

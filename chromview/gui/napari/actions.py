@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Kind = Literal["heatmaps", "contacts"]
 
+# They make no widget, so they need not hold up the window. napari imports the others on first use.
+_SLOW_IMPORTS = ("napari.viewer", "vispy.scene", "scipy.ndimage", "pandas")
 _NO_OPENGL = (
     "napari needs OpenGL 2.1, which this display does not offer. That is usual on a remote "
     "desktop and with X forwarding.\n\nEverything else works without it, and the same view can "
@@ -111,7 +113,8 @@ def _prepare(platform: str, runtime: Runtime) -> bool:
     runtime.report("Looking for OpenGL")
     if not has_opengl(platform):
         return False
-    runtime.report("Loading napari")
-    import_module("napari.viewer")  # Its models take seconds to import, and make no widget.
-    runtime.report("Loading napari")
+    for module in _SLOW_IMPORTS:
+        runtime.report("Loading napari")
+        import_module(module)
+    runtime.report("Opening napari")
     return True

@@ -23,7 +23,8 @@ from chromview.gui.results.filter_bar import FilterBar
 from chromview.gui.results.items import item_name, item_of, row_span
 from chromview.gui.results.model import ResultsModel
 from chromview.gui.session import ClusterRef, Session
-from chromview.gui.style import ElidedLabel, EmptyState, icon, tool_button
+from chromview.gui.style import ElidedLabel, EmptyState, icon, plain, tool_button
+from chromview.project import Run
 from chromview.project.disk import replacing
 from chromview.project.tables import write_tsv
 from chromview.results import sets
@@ -84,7 +85,6 @@ class ResultsPanel(QWidget):
         self.view = FrameView(self.model)
         self.filters = FilterBar(session)
         self.source_box = QComboBox()
-        self.source_box.setToolTip("What the table lists")
         self.source_box.setFixedWidth(190)
         self.summary = ElidedLabel()
         self.save_button = tool_button("set", "Keep these rows as a named set", "Save set")
@@ -141,6 +141,14 @@ class ResultsPanel(QWidget):
     def show_source(self, source: Source) -> None:
         self._source = source
         self._refresh()
+
+    def show_results_of(self, run: Run) -> None:
+        """Unless the table lists that engine's results already."""
+        kind = "peaks" if run.engine == "chromtime" else "members"
+        study = self._session.study
+        if study and not (self._source and self._source.kind == kind):
+            self._source = next((it for it in sources(study) if it.kind == kind), None)
+            self._filter_edited()
 
     def step(self, direction: int) -> None:
         """To the next or previous row. Without a current one, start from the locus in view."""
@@ -256,6 +264,7 @@ class ResultsPanel(QWidget):
         self.source_box.addItems([it.title for it in answer.sources])
         self.source_box.setCurrentIndex(answer.sources.index(source))
         self.source_box.view().setMinimumWidth(self.source_box.view().sizeHintForColumn(0) + 24)
+        self.source_box.setToolTip(plain(f"The table lists: {source.title}"))
         self.delete_action.setVisible(source.kind == "set")
         self.save_button.setEnabled(not rows.is_empty())
         self.filters.set_listing(listing)

@@ -25,7 +25,7 @@ from chromview.gui.style import label, primary, short_path, tool_button
 from chromview.project import Project
 from chromview.project.disk import replacing
 from chromview.project.folder import absolute
-from chromview.results.wording import counted
+from chromview.results.wording import counted, time_order
 from chromview_core.assays import is_control
 from chromview_core.design import Design
 from chromview_core.errors import InputError
@@ -64,7 +64,7 @@ class SamplesEditor(QDialog):
         self.summary = label(wrap=True)
         self.problem = label(role="error", wrap=True)
         self.notes = QPlainTextEdit(readOnly=True)
-        self.genome_box = QComboBox(placeholderText="Choose the genome")
+        self.genome_box = QComboBox()
         self.genome_box.addItems(assembly_names())
         self.genome_box.setCurrentIndex(-1)
         self.genome_box.setMinimumWidth(220)
@@ -183,13 +183,15 @@ class SamplesEditor(QDialog):
             self.show_problem(str(error))
             return
         assays = [assay for assay in design.libraries().assays if not is_control(assay)]
-        order = str(lineage).replace(">", " → ").replace(",", ";  ")
+        order = time_order(lineage)
         parts = [counted(len(design.select().files), "file"), counted(len(assays), "assay")]
         if conditions := [name for name in design.libraries().conditions if name]:
             parts.append(f"conditions {', '.join(conditions)}")
         parts.append(f"time order:  {order}" if order else "no time points yet")
         self.summary.setText("  ·  ".join(parts))
         self.run_button.setEnabled(bool(assays or design.select("table")))
+        needs_none = all(sample.kind == "table" for sample in design)
+        self.genome_box.setPlaceholderText("None is needed" if needs_none else "Choose the genome")
 
     def _ask_files(self) -> None:
         ask_files(self, "Add files", self.files_requested.emit)

@@ -15,7 +15,7 @@ from chromview.gui.session import Session
 from chromview.gui.warmup import WARM_UP
 from chromview.project import Project
 from chromview.results.wording import counted
-from chromview.workflows.inputs import import_samples
+from chromview.workflows.inputs import import_samples, load_genome
 from chromview_core.design import Design
 from chromview_core.errors import InputError, explain
 from chromview_core.genome import Genome
@@ -43,6 +43,15 @@ def _propose(paths: Sequence[Path], folder: Path, genome: Genome | None) -> Draf
     return Draft(
         folder, sheet.design, genome or sheet.genome or genome_from_headers(present), sheet.notes
     )
+
+
+def _check_matrices(draft: Draft) -> None:
+    """They are read only when drawn, which would be a late time to hear of another genome."""
+    from chromview_core.io.contacts import Contacts
+
+    for path in draft.design.select("contacts").files:
+        if draft.genome and path.is_file():
+            Contacts(path, load_genome(draft.genome))
 
 
 def _project_name(paths: Sequence[Path]) -> str:
@@ -158,6 +167,7 @@ class Intake(QObject):
         def work(runtime: Runtime) -> Project:
             if any(sample.kind == "reads" for sample in draft.design):
                 WARM_UP.wait(runtime)
+            _check_matrices(draft)
             return import_samples(draft.folder, draft.design, draft.genome, runtime)
 
         def done(project: Project) -> None:

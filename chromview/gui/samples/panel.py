@@ -82,6 +82,7 @@ class SamplesPanel(QWidget):
         design, genome = study.project.design, study.project.genome
         self.genome.setText(f" {genome.name}" if genome else " No genome yet")
         self._pages.setCurrentIndex(bool(len(design)))
+        self.boundaries_button.setEnabled(bool(len(design.libraries())))
         rank = {time: place for place, time in enumerate(design.times)}
         groups: dict[str, list[Sample]] = {}
         for sample in sorted(design, key=lambda it: it.kind not in ("reads", "signal")):
@@ -139,6 +140,8 @@ class SamplesPanel(QWidget):
 
 def _group(sample: Sample) -> str:
     is_track = sample.kind in ("reads", "signal")
+    if is_track and not sample.assay:
+        return "Tracks"
     if not (sample.assay and (sample.time or is_track)):
         return _OTHER_FILES
     return " ".join(filter(None, (sample.assay, sample.condition, "" if is_track else sample.kind)))

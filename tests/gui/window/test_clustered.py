@@ -91,10 +91,28 @@ def test_step_filters_agree_with_the_rows_of_peaks_tsv(study, monkeypatch):
     assert rows["name", "width_change"].rows() == expected
 
 
+def test_the_overall_change_over_one_step_is_that_steps_own(study):
+    listing, peaks = load_listing(study, PEAKS), study.boundaries[0].peaks.filter(time="Glia")
+    for word in set(peaks["dynamic"]) - {"absent"}:
+        rows = select_rows(study, listing, Filter(overall=("D5", "Glia", word)), Order())
+        expected = peaks.filter(dynamic=word)["block", "width_change", "posterior"]
+        assert rows["name", "width_change", "posterior"].rows() == expected.rows()
+    across = Filter(overall=("Neuron", "Glia", "expands"))  # Neither derives from the other.
+    assert len(select_rows(study, listing, across, Order())) == len(listing.table)
+
+
 def test_two_runs_of_the_same_clustering_agree_fully(project, study):
     again = timeless(project, clusters=study.clusters.main.k)
     compared = {what: last for what, _, last in compare_runs(again, again.runs[1:]).rows()}
     assert compared["promoters: their adjusted Rand index"] == "1.000"
+
+
+def test_the_table_turns_to_the_results_of_a_new_run(opened, settle):
+    opened.results.show_source(Source("regions"))
+    opened.workspace.run_chromtime({"assay": "H3K27ac"})
+    settle()
+    assert opened.results.source_box.currentText() == PEAKS.title
+    assert not opened.notices.run_notes.isVisible()  # Its count of peaks is no warning.
 
 
 def test_a_dropped_table_is_clustered_without_a_genome(window, tmp_path, settle, qtbot):
@@ -115,5 +133,8 @@ def test_a_dropped_table_is_clustered_without_a_genome(window, tmp_path, settle,
     click(dialog.run)
     settle()
     assert window.results.model.rowCount() == len(window.session.study.clusters.main.members) > 0
+    assert window.clusters.height() > 1.5 * window.inspector.height()
+    assert window.clusters.width() > window.width() / 3
+    assert not window.samples.boundaries_button.isEnabled()
     click_cell(window.results.view, 0, 1)
     assert isinstance(window.session.selection.item, RegionRef)

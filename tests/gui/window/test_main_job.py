@@ -273,3 +273,20 @@ def test_the_import_check_shows_what_was_kept_and_how_replicates_agree(opened, p
     assert row["dropped_because"].startswith("7 ")
     assert row["on_known_chromosomes"] == pytest.approx(1 - 7 / (7 + row["kept"]))
     assert dialog.replicates.frames.frame["agreement"].to_list() == ["good"]
+
+
+@pytest.mark.parametrize("name", ["small_test2.cool", "test_chr22.hic"])
+def test_a_matrix_brings_its_genome_and_is_refused_on_another(window, settle, shared, name):
+    drop(window, shared / "data" / "formats" / "contacts" / name)
+    settle()
+    editor = window.workspace.intake.editor
+    own = editor.genome_box.currentText()
+    editor.genome_box.setCurrentText("dm6")
+    click(editor.add_button)
+    settle()
+    assert name in editor.problem.text()
+    assert window.session.study is None
+    editor.genome_box.setCurrentText(own)
+    click(editor.add_button)
+    settle()
+    assert window.session.study.project.genome.name == own

@@ -138,6 +138,25 @@ def test_without_a_display_the_command_says_what_to_do(monkeypatch, capsys):
     assert "no-such-project" in capsys.readouterr().err
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only X11 needs these libraries")
+def test_a_missing_system_library_is_named_with_the_line_that_installs_it(monkeypatch, capsys):
+    def lacking(_):
+        raise OSError("libxcb-cursor.so.0: cannot open shared object file")
+
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setenv("DISPLAY", "unused")
+    monkeypatch.setattr("ctypes.CDLL", lacking)
+    assert main([]) == 2
+    message = capsys.readouterr().err
+    assert "libxcb-cursor.so.0" in message
+    assert "apt-get install libegl1" in message
+
+
+def test_a_long_warning_leaves_room_for_the_next(opened):
+    opened.notices.show_warnings(["Ignored: " + "a column, " * 60, "BIC still falls."])
+    assert opened.notices.run_notes.text.text().endswith("… · BIC still falls.")
+
+
 def test_starting_the_window_imports_no_slow_library():
     program = "import sys, chromview.gui.app; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
