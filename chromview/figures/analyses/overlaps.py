@@ -70,7 +70,6 @@ def fold_map(
         marks,
         parts.categories(across, "Cluster" if keys else ""),
         Axis(categories=names, limits=limits, line=False),
-        legend=[bar] if keys else [],
     )
     charts, widths = parts.at_most_wide(chart, width, page)
     if logos:
@@ -82,8 +81,8 @@ def fold_map(
     if (total := table[rows].n_unique()) > len(names):
         note += f" The {len(names)} most telling of {total:,} are shown."
     return chart_grid(
-        page, charts, widths=widths, title=title, legend=keys or [bar], note=f"{note} {_PALE_NOTE}",
-        plot_height=(2.2 if logos else _ROW) * size * len(names),
+        page, charts, widths=widths, title=title, legend=[*keys, bar],
+        note=f"{note} {_PALE_NOTE}", plot_height=(2.2 if logos else _ROW) * size * len(names),
     )  # fmt: skip
 
 

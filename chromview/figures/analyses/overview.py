@@ -202,4 +202,5 @@ def flow(
     seen = {*table["dynamic"], *table["next_dynamic"]}
     keys = [Key(word, page.theme.dynamics[word]) for word in DYNAMICS if word in seen]
     note = "Bars are the blocks with each dynamic at a step; ribbons follow them to the next step."
-    return chart_grid(page, charts, 1, title=title, legend=keys, note=note, aspect=0.45)
+    aspect = 0.8 if parts.is_narrow(page) else 0.45
+    return chart_grid(page, charts, 1, title=title, legend=keys, note=note, aspect=aspect)

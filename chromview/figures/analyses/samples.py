@@ -20,12 +20,8 @@ from chromview_core.arrays import Floats, Ints
 
 _ALONE = ["does not hold", "holds"]
 _SHAPES: tuple[Literal["circle", "ring", "diamond", "triangle", "square"], ...] = (
-    "circle",
-    "ring",
-    "diamond",
-    "triangle",
-    "square",
-)
+    "circle", "ring", "diamond", "triangle", "square",
+)  # fmt: skip
 
 
 def agreement(table: pl.DataFrame, page: Page, title: str) -> Figure:
@@ -80,7 +76,7 @@ def components(table: pl.DataFrame, shares: Floats, page: Page, title: str) -> F
     note = (
         "Lines join replicates." if table.select("time", "condition").is_duplicated().any() else ""
     )
-    if len(table) == len(times) <= 12:
+    if len(table) == len(times) <= 12 and not parts.is_narrow(page):
         for time, at, height in table.select("time", "pc1", "pc2").iter_rows():
             name = elide(time, 10 * size, size)  # On the side towards the middle, to stay in view.
             align: Literal["left", "right"] = "left" if at < 0 else "right"

@@ -41,7 +41,7 @@ def _marks(study: Study) -> list[Marks]:
     raise MissingData("add reads of a second mark at the same time points, and run Boundaries")
 
 
-def compare(tracks: Mapping[str, Calls], runtime: Runtime) -> Finding:
+def _compare(tracks: Mapping[str, Calls], runtime: Runtime) -> Finding:
     names, calls, words = list(tracks), list(tracks.values()), list(CLASSES)
     indexed = colocalization.colocalize(calls, runtime)
     if indexed.is_empty():
@@ -68,12 +68,12 @@ def compare(tracks: Mapping[str, Calls], runtime: Runtime) -> Finding:
 
 
 def _between_marks(study: Study, subject: Marks, runtime: Runtime) -> Finding:
-    return compare({it.boundaries.assay: it.calls for it in subject.members}, runtime)
+    return _compare({it.boundaries.assay: it.calls for it in subject.members}, runtime)
 
 
 def _between_replicates(study: Study, subject: Called, runtime: Runtime) -> Finding:
     tables, lineage = trust.replicate_calls(study, subject, runtime), subject.calls.lineage
-    return compare(
+    return _compare(
         {f"replicate {name}": Calls(it, lineage) for name, it in tables.items()}, runtime
     )
 

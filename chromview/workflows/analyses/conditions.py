@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, product
-from typing import TYPE_CHECKING
+from typing import Generic
 
 import numpy as np
 import polars as pl
@@ -13,15 +13,12 @@ from chromview.figures.analyses import samples as figures
 from chromview.figures.analyses.clusters import overlay
 from chromview.results.study import Study
 from chromview.results.wording import counted
-from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData
+from chromview.workflows.analyses.finding import Analysis, Finding, Kind, Loci, MissingData
 from chromview.workflows.analyses.subjects import Called, Grouped, called, cluster_of, grouped
 from chromview_core.analysis import conditions
 from chromview_core.analysis.calls import Calls
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.runtime import Runtime
-
-if TYPE_CHECKING:
-    from chromview.workflows.recall import SharedCalls
 
 GROUP = "Conditions"
 
@@ -29,43 +26,29 @@ _DRAWN_BLOCKS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class CalledTwice:
-    first: Called
-    second: Called
+class Twice(Generic[Kind]):
+    """One assay's calls, or one clustering, in two conditions."""
+
+    first: Kind
+    second: Kind
 
     @property
     def names(self) -> list[str]:
-        return [it.boundaries.condition or "unnamed" for it in (self.first, self.second)]
+        return [it.about["condition"] or "unnamed" for it in (self.first, self.second)]
 
     @property
     def about(self) -> Mapping[str, str]:
-        return {"assay": self.first.boundaries.assay, "conditions": " against ".join(self.names)}
+        shared = {key: value for key, value in self.first.about.items() if key != "condition"}
+        return shared | {"conditions": " against ".join(self.names)}
 
 
-@dataclass(frozen=True, eq=False)
-class GroupedTwice:
-    first: Grouped
-    second: Grouped
-
-    @property
-    def names(self) -> list[str]:
-        return [it.condition or "unnamed" for it in (self.first, self.second)]
-
-    @property
-    def about(self) -> Mapping[str, str]:
-        return {
-            "clustering": self.first.clustering.name,
-            "conditions": " against ".join(self.names),
-        }
-
-
-def _called_twice(study: Study) -> list[CalledTwice]:
+def _called_twice(study: Study) -> list[Twice[Called]]:
     def settings(subject: Called) -> tuple[object, ...]:
         own = subject.boundaries
         return own.assay, own.lineage, own.options.bin_size, own.options.shift
 
     pairs = combinations(called(study), 2)
-    if found := [CalledTwice(a, b) for a, b in pairs if settings(a) == settings(b)]:
+    if found := [Twice(a, b) for a, b in pairs if settings(a) == settings(b)]:
         return found
     raise MissingData(
         "add reads of a second condition at the same time points, and run Boundaries on both with "
@@ -73,15 +56,18 @@ def _called_twice(study: Study) -> list[CalledTwice]:
     )
 
 
-def _grouped_twice(study: Study) -> list[GroupedTwice]:
+def _grouped_twice(study: Study) -> list[Twice[Grouped]]:
     pairs = combinations(grouped(study), 2)
-    if found := [GroupedTwice(a, b) for a, b in pairs if a.clustering is b.clustering]:
+    if found := [Twice(a, b) for a, b in pairs if a.clustering is b.clustering]:
         return found
     raise MissingData("add the marks of a second condition, and run Clusters again")
 
 
-def differences(subject: CalledTwice, shared: "SharedCalls") -> Finding:
+def _differences(study: Study, subject: Twice[Called], runtime: Runtime) -> Finding:
+    from chromview.workflows import recall
+
     own, names = subject.first.boundaries, subject.names
+    shared = recall.call_conditions(study.project, (own, subject.second.boundaries), runtime)
     lineage, count = own.lineage, len(own.lineage.times)
     pooled = [Calls(it, lineage) for it in shared.pooled]
     first, second = (
@@ -121,14 +107,7 @@ def differences(subject: CalledTwice, shared: "SharedCalls") -> Finding:
     )
 
 
-def _differences(study: Study, subject: CalledTwice, runtime: Runtime) -> Finding:
-    from chromview.workflows import recall
-
-    both = subject.first.boundaries, subject.second.boundaries
-    return differences(subject, recall.call_conditions(study.project, both, runtime))
-
-
-def _cluster_changes(study: Study, subject: GroupedTwice, runtime: Runtime) -> Finding:
+def _cluster_changes(study: Study, subject: Twice[Grouped], runtime: Runtime) -> Finding:
     first, names = subject.first, subject.names
     other = subject.second.members.select("name", cluster2="cluster", posterior2="posterior")
     both = first.members.join(other, "name", maintain_order="left")
@@ -160,7 +139,7 @@ def _cluster_changes(study: Study, subject: GroupedTwice, runtime: Runtime) -> F
     return Finding(reading, table, figure, loci, {"regions": changed})
 
 
-def _overlay(study: Study, subject: GroupedTwice, runtime: Runtime) -> Finding:
+def _overlay(study: Study, subject: Twice[Grouped], runtime: Runtime) -> Finding:
     first, names, clusters = subject.first, subject.names, subject.first.clusters
     rows = []
     for number, kind in product(range(1, first.clustering.k + 1), first.kinds):

@@ -116,7 +116,7 @@ def _cluster_finding(
     return Finding(reading, table, figure, loci)
 
 
-def tested_regions(subject: Grouped) -> pl.DataFrame:
+def _tested_regions(subject: Grouped) -> pl.DataFrame:
     """A pair's enhancers, as in the paper, or else the clustered regions."""
     regions = subject.unambiguous(subject.kinds[-1])
     if regions.is_empty():
@@ -127,7 +127,7 @@ def tested_regions(subject: Grouped) -> pl.DataFrame:
 def _region_sets(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     sets, regions = (
         evidence.region_sets(study, subject.clusters.lineage.times),
-        tested_regions(subject),
+        _tested_regions(subject),
     )
     hits = _hits(regions, sets, runtime)
     tests = enrichment(hits, subject.masks(regions), stratify(subject.size(regions)), runtime)
@@ -188,7 +188,7 @@ def _motifs(study: Study, subject: Grouped, runtime: Runtime) -> Finding:
     from chromview_core.io.motifs import jaspar_motifs, read_motifs
     from chromview_core.io.sequence import fetch_sequences
 
-    genome, regions = evidence.present_files(study, "sequence")[0].file, tested_regions(subject)
+    genome, regions = evidence.present_files(study, "sequence")[0].file, _tested_regions(subject)
     files = evidence.present_files(study, "motifs")
     runtime.report("Reading motifs")
     motifs = [it for sample in files for it in read_motifs(sample.file)] or jaspar_motifs()

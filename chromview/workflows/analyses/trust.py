@@ -43,7 +43,7 @@ def replicate_calls(study: Study, subject: Called, runtime: Runtime) -> dict[str
     )
 
 
-def agreement(subject: Called, checks: Sequence[pl.DataFrame], column: str, unit: str) -> Finding:
+def _agreement(subject: Called, checks: Sequence[pl.DataFrame], column: str, unit: str) -> Finding:
     """`checks` are peaks tables of the same blocks, and `unit` says what they are."""
     calls, most = subject.calls, len(checks)
     counts = replicates.count_agreeing(calls.peaks, checks)
@@ -85,7 +85,7 @@ def agreement(subject: Called, checks: Sequence[pl.DataFrame], column: str, unit
 
 def _replicates(study: Study, subject: Called, runtime: Runtime) -> Finding:
     checks = replicate_calls(study, subject, runtime)
-    return agreement(subject, list(checks.values()), "replicates_agree", "replicates")
+    return _agreement(subject, list(checks.values()), "replicates_agree", "replicates")
 
 
 def _equal_depth(study: Study, subject: Called, runtime: Runtime) -> Finding:
@@ -93,8 +93,8 @@ def _equal_depth(study: Study, subject: Called, runtime: Runtime) -> Finding:
 
     own, column = subject.boundaries, "replicates_agree_equal_depth"
     if checks := recall.call_replicates(study.project, own, runtime, equal_depth=True):
-        return agreement(subject, list(checks.values()), column, "replicates at equal depth")
-    return agreement(subject, [recall.call_at_equal_depth(own, runtime)], column, "at equal depth")
+        return _agreement(subject, list(checks.values()), column, "replicates at equal depth")
+    return _agreement(subject, [recall.call_at_equal_depth(own, runtime)], column, "at equal depth")
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,7 @@ def _read(changes: Floats, layout: Layout, steady: float, if_flat: str) -> _Read
         told = zip(sides, phrases, strict=True)
         words = "; ".join(f"{name} {subject}{phrase}" for name, phrase in told if phrase)
     first_edge, rises = min(move for moves in events for move in moves)
+    detail = detail.removeprefix(subject)
     return _Reading(words, detail, (not rises, first_edge, -np.abs(course).max()))
 
 
