@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from chromview.figures.colors import Color, ColorMap, mix
+from chromview.figures.colors import Color, ColorMap, faded, mix
 
 # Well-known assays keep their place in `Theme.categories` from one project to the next.
 _ASSAY_PLACES = {
@@ -65,6 +65,11 @@ class Theme:
         turn, place = divmod(index, len(self.categories))
         towards, share = (("#ffffff", 0.0), ("#ffffff", 0.45), ("#000000", 0.35))[turn % 3]
         return mix(self.categories[place], towards, share)
+
+    @property
+    def wash(self) -> Color:
+        """Behind the highlighted time point."""
+        return faded(self.accent, 0.13)
 
     def cluster(self, number: int) -> Color:
         """Clusters count from 1; 0 is unclustered."""

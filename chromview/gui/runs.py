@@ -25,10 +25,20 @@ from chromview.gui.jobs import Job
 from chromview.gui.prompts import confirm
 from chromview.gui.session import Session
 from chromview.gui.style import COLOURS, icon, label, list_view, plain, primary, tool_button
-from chromview.project import Run
+from chromview.project import Project, Run
 from chromview.results.compare import compare_runs
 
 _ENGINES = {"chromtime": "Boundaries", "timeless": "Clusters", "analyze": "Analyses"}
+
+
+def _facts(project: Project, runs: Sequence[Run]) -> pl.DataFrame:
+    """Empty if one of the runs is deleted meanwhile."""
+    try:
+        return compare_runs(project, runs)
+    except FileNotFoundError:
+        if {run.id for run in runs} <= {run.id for run in Project.open(project.folder).runs}:
+            raise
+        return pl.DataFrame()
 
 
 class _Comparison(FrameModel):
@@ -168,9 +178,8 @@ class RunsDialog(QDialog):
         self._compare(pl.DataFrame())
         if study and runs and self.isVisible():
             self._comparing = self._session.jobs.start(
-                "Comparing runs", lambda _: compare_runs(study.project, runs), self._compare,
-                quiet=True,
-            )  # fmt: skip
+                "Comparing runs", lambda _: _facts(study.project, runs), self._compare, quiet=True
+            )
 
     def showEvent(self, event: object) -> None:
         self._describe()

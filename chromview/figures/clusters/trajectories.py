@@ -23,6 +23,7 @@ from chromview.figures.description import (
     Panel,
     Points,
     Polygons,
+    Rects,
     Texts,
 )
 from chromview.figures.legends import Key
@@ -44,8 +45,9 @@ def trajectories_figure(
     split: Split = "",
     selected: int | None = None,
     headed: bool = True,
+    time: str | None = None,
 ) -> Figure:
-    """Each chart's tag is its cluster's number.
+    """Each chart's tag is its cluster's number. `time` is highlighted.
 
     Unless `headed`, the figure is compact, and leaves its labels to `time_axis_figure`.
     """
@@ -66,7 +68,7 @@ def trajectories_figure(
     columns = len(groups) * _columns(page, clustering.k, len(charts[0].x.categories), len(groups))
     return chart_grid(
         page,
-        charts,
+        [_highlighted(page, chart, time) for chart in charts],
         columns,
         title=f"Trajectories of {describe(clustering)}, K = {clustering.k}" if headed else "",
         note=explanation(clusters) if headed else "",
@@ -112,7 +114,12 @@ def cluster_chart(
 
 
 def member_figure(
-    page: Page, clusters: Clusters, members: pl.DataFrame, sides: Sequence[str], title: str = ""
+    page: Page,
+    clusters: Clusters,
+    members: pl.DataFrame,
+    sides: Sequence[str],
+    title: str = "",
+    time: str | None = None,
 ) -> Figure:
     """One region or pair: `members` has its `region`, any `region2`, and a row per `condition`."""
     values = scaled(clusters, members)
@@ -124,7 +131,7 @@ def member_figure(
     table = pl.DataFrame(list(keys), schema=["condition", "side", "mark", "time"], orient="row")
     return chart_grid(
         page,
-        charts,
+        [_highlighted(page, chart, time) for chart in charts],
         1,
         title=title,
         legend=mark_legend(page, clusters, bool(title)),
@@ -246,6 +253,12 @@ def _chart(
         if captioned:
             marks.append(_caption(page, _middles(times), sides, "center"))
     return Chart(marks, _time_axis(times, sides), Axis("Signal", (-4, top), ticks=(0, 50, 100)))
+
+
+def _highlighted(page: Page, chart: Chart, time: str | None) -> Chart:
+    x = np.flatnonzero([name == time for name in chart.x.categories])
+    wash = Rects(x - 0.5, x + 0.5, -4, 104, page.theme.wash)
+    return replace(chart, marks=[wash, *chart.marks]) if len(x) else chart
 
 
 def _time_axis(times: Sequence[str], sides: Sequence[str]) -> Axis:

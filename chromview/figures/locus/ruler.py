@@ -90,7 +90,7 @@ def time_wash(frame: Frame, rows: Sequence[Row]) -> list[Mark]:
     own = [row for row in rows if row.time and row.time == frame.emphasis.time]
     down = [row.top for row in own], [row.bottom for row in own]
     across = frame.gutter.titles, frame.panes[-1].right
-    return [Rects(*across, *down, faded(frame.page.theme.accent, 0.13))] * bool(own)
+    return [Rects(*across, *down, frame.page.theme.wash)] * bool(own)
 
 
 def _ticks(page: Page, pane: Pane, height: float) -> list[Mark]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QHBoxLayout, QListWidget, QSizePolicy, QVBoxLayout, QWidget
 
 from chromview.figures.clusters import member_figure
@@ -26,6 +25,7 @@ class ClusterDetails(QWidget):
         super().__init__()
         self._session = session
         self._asked: tuple[Study | None, object] = None, None
+        self._time: str | None = None
         self._job: Job | None = None
         self._clusters: Clusters | None = None
         self._story: Story | None = None
@@ -63,19 +63,18 @@ class ClusterDetails(QWidget):
         build = story and self._builder(f"{story.title}, {story.place}")
         return [Exportable("Trajectories of the selection", build)] if build else []
 
-    def menu_actions(self) -> list[QAction]:
-        return []
-
     def _builder(self, title: str = "") -> Callable[[Page], Figure] | None:
         clusters, story = self._clusters, self._story
         if clusters is None or story is None or story.members is None:
             return None
-        return partial(
-            member_figure, clusters=clusters, members=story.members, sides=story.sides, title=title
-        )
+        members, time = story.members, self._time
+        return lambda page: member_figure(page, clusters, members, story.sides, title, time)
 
     def _refresh(self) -> None:
         study, item = self._session.study, self._session.selection.item
+        if self._session.selection.time != self._time:
+            self._time = self._session.selection.time
+            self.plot.set_builder(self._builder())
         if (study, item) == self._asked:
             return
         self._asked = study, item

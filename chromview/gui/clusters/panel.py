@@ -46,6 +46,7 @@ class ClustersPanel(QWidget):
         self._session = session
         self._clusters: Clusters | None = None
         self._number: int | None = None
+        self._time: str | None = None
         self._members = pl.DataFrame()
         self._wants_curve: bool | None = None  # Until the user says, the height decides.
         self._create_actions()
@@ -229,6 +230,8 @@ class ClustersPanel(QWidget):
             self._show_cluster()
         else:
             self._show_status()
+            if self._session.selection.time != self._time:
+                self._draw_plots()
 
     def _show_cluster(self) -> None:
         self._number, clustering = self._selected(), self.clustering
@@ -240,6 +243,7 @@ class ClustersPanel(QWidget):
             action.setEnabled(bool(len(self._members) if is_step else self._number))
             button.setEnabled(action.isEnabled())
         self._show_status()
+        self._frame.scroll_to(self._number)
         self._draw_plots()
 
     def _show_status(self) -> None:
@@ -255,7 +259,7 @@ class ClustersPanel(QWidget):
 
     def _draw_plots(self) -> None:
         clusters, clustering, view = self._clusters, self.clustering, self.view.currentData()
-        self._frame.times = ()
+        self._frame.times, self._time = (), self._session.selection.time
         if clusters is None or clustering is None:
             self.plots.set_builder(None)
         elif view == _FUNNEL:
@@ -263,13 +267,12 @@ class ClustersPanel(QWidget):
         elif view == _LINEAGE:
             self.plots.set_builder(partial(figures.lineage_figure, lineage=clusters.lineage))
         else:
-            number = self._number
+            number, time = self._number, self._time
             self._frame.times, self._frame.sides = clusters.lineage.times, side_names(clustering)
             self._frame.axis.setToolTip(plain(explanation(clusters)))
-            self._frame.scroll_to(number)
             self.plots.set_builder(
                 lambda page: figures.trajectories_figure(
-                    page, clusters, clustering, view, number, headed=False
+                    page, clusters, clustering, view, number, headed=False, time=time
                 )
             )
 

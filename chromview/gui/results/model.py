@@ -7,6 +7,7 @@ from qtpy.QtGui import QColor
 
 from chromview.figures.theme import THEMES
 from chromview.gui.frames import (
+    BACKGROUND,
     DECORATION,
     DISPLAY,
     FOREGROUND,
@@ -15,6 +16,7 @@ from chromview.gui.frames import (
     Roles,
     swatch,
 )
+from chromview.gui.painting import to_qcolor
 from chromview.gui.session import Session
 from chromview.gui.style import plain
 from chromview.results.filters import ROW
@@ -41,7 +43,14 @@ class ResultsModel(FrameModel):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._time = session.selection.time
         session.theme_changed.connect(self.repaint)
+        session.selection_changed.connect(self._follow_time)
+
+    def _follow_time(self) -> None:
+        if self._session.selection.time != self._time:
+            self._time = self._session.selection.time
+            self.repaint()
 
     def shown_columns(self, rows: pl.DataFrame, table: pl.DataFrame) -> list[str]:
         """`rows` are some of `table`, which decides, so that columns stay put under a filter."""
@@ -74,6 +83,8 @@ class ResultsModel(FrameModel):
             roles[DECORATION] = swatch(theme.dynamics[value])
             if value in ("absent", "present", "steady"):
                 roles[FOREGROUND] = QColor(theme.muted)
+            if column.removeprefix(DYNAMIC_PREFIX) == self._time:
+                roles[BACKGROUND] = to_qcolor(theme.wash)
         elif column == "cluster" and isinstance(value, int):
             roles[DECORATION] = swatch(theme.cluster(value))
             roles[DISPLAY] = f"{value}  {row.get('cluster_name', '')}".strip()

@@ -4,9 +4,15 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QSlider
 
+from chromview.figures.description import Rects
+from chromview.figures.theme import LIGHT
 from chromview.gui.clusters import TimelessDialog
 from chromview.gui.clusters.story import tell
+from chromview.gui.frames import BACKGROUND
 from chromview.gui.session import ClusterRef, RegionRef
 from chromview.results import listings
 from chromview.results.compare import compare_runs
@@ -15,6 +21,7 @@ from chromview.results.listings import Source, load_listing
 from chromview.results.study import Study
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.timeless import timeless
+from chromview_core.genome import Locus
 from chromview_core.simulate import TINY, simulate
 from tests.gui.window.acting import click, click_cell, drop, open_dialog, pick
 
@@ -113,6 +120,37 @@ def test_the_table_turns_to_the_results_of_a_new_run(opened, settle):
     settle()
     assert opened.results.source_box.currentText() == PEAKS.title
     assert not opened.notices.run_notes.isVisible()  # Its count of peaks is no warning.
+
+
+def test_both_ends_of_a_loop_come_back_with_the_project(opened, project, settle):
+    ends = [Locus("chr1", 100_000, 120_000), Locus("chr1", 500_000, 520_000)]
+    opened.locus.canvas.split(*(Locus(it.chrom, it.start + 9000, it.end - 9000) for it in ends))
+    for expected in (ends, ends[:1]):
+        opened.workspace.close_project()
+        opened.workspace.open_project(project)
+        settle()
+        assert opened.locus.canvas.loci == expected
+        QTest.keyClick(opened.locus.canvas, Qt.Key.Key_Escape)
+
+
+def test_the_time_slider_reaches_the_clusters_the_inspector_and_the_table(opened, qtbot, settle):
+    promoters = opened.session.study.clusters.clusterings["promoters"].members
+    opened.session.select(item=RegionRef(promoters["name"][0]))
+    plots, model = [opened.clusters.plots, opened.inspector.details.plot], opened.results.model
+
+    def washed(view):
+        marks = (it for panel in view.figure.panels for it in panel.marks) if view.figure else ()
+        washes = (it for it in marks if isinstance(it, Rects) and it.fill == LIGHT.wash)
+        return {round(it.x0[0] + 0.5) for it in washes}
+
+    slider = opened.navigation.findChild(QSlider)
+    for place, time in enumerate(("D0", "D2")):
+        QTest.keyClick(slider, Qt.Key.Key_Right)
+        qtbot.waitUntil(lambda place=place: list(map(washed, plots)) == [{place}] * 2)
+        lit = [
+            it for it, cell in zip(model.columns, model.cells(0), strict=True) if BACKGROUND in cell
+        ]
+        assert lit == [f"dynamic_{time}"]
 
 
 def test_a_dropped_table_is_clustered_without_a_genome(window, tmp_path, settle, qtbot):

@@ -13,6 +13,7 @@ from qtpy.QtTest import QTest
 from chromview.cli import main
 from chromview.gui.window import MainWindow
 from chromview.project import Project
+from chromview.workflows.inputs import delete_run
 from tests.gui.window.acting import LEFT, PLAIN, answer, choose_path, click, drop
 
 
@@ -44,6 +45,14 @@ def test_runs_are_compared_shown_and_deleted(opened, project, settle, qapp):
     answer(runs, "Delete")
     settle()
     assert [run.id for run in Project.open(project).runs] == ["001-chromtime"]
+
+
+def test_a_run_deleted_behind_the_dialog_is_no_fault(opened, project, settle):
+    delete_run(project, "001-chromtime")
+    click(opened.samples.runs_button)
+    settle()
+    assert opened.runs_dialog.comparison.frames.frame.is_empty()
+    assert not opened.errors.isVisible()
 
 
 def test_missing_inputs_are_listed_and_relinked_in_one_step(window, project, settle, tmp_path):
