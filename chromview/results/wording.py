@@ -50,7 +50,11 @@ def warnings_among(notes: Sequence[str]) -> list[str]:
 
 
 def time_order(lineage: Lineage) -> str:
-    return str(lineage).replace(">", " → ").replace(",", ";  ")
+    text = "".join(lineage.times[:1])
+    for parent, child in lineage.edges:
+        branch = "" if parent == child - 1 else f";  {lineage.times[parent]}"
+        text += f"{branch} → {lineage.times[child]}"
+    return text
 
 
 def step_name(lineage: Lineage, time: int) -> str:

@@ -1,7 +1,5 @@
 """The options of a TimelessFlex run."""
 
-import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +25,7 @@ from chromview.gui.session import Session
 from chromview.gui.style import label, literal, plain, primary, tool_button
 from chromview.gui.warmup import WARM_UP
 from chromview.project import Project
+from chromview.results.clusters import Clusters
 from chromview.results.wording import counted
 from chromview.workflows.timeless import timeless
 from chromview.workflows.timeless.plan import default_marks, plan_run
@@ -73,6 +72,7 @@ class TimelessDialog(QDialog):
         self._project = session.study.project if session.study else None
         self._design = self._project.design if self._project else Design()
         self._reading: Job | None = None
+        self._offered: Lineage | None = None
         self.setWindowTitle("Cluster trajectories (TimelessFlex)")
         self.editor = LineageEditor(session)
         self.lineage = QLineEdit(placeholderText="A>B>C,B>D")
@@ -94,12 +94,12 @@ class TimelessDialog(QDialog):
         layout.addWidget(buttons)
         self.setMinimumWidth(680)
 
-        self.lineage.setText(self._first_lineage())
-        if self._project and (run := self._project.latest("timeless")):
-            self._start_from(run.parameters)
+        self._offer(self._first_lineage())
+        if session.study and session.study.clusters:
+            self._start_from(session.study.clusters)
         self.table.text.textChanged.connect(self._read_table_times)
         self._read_table_times()
-        self.editor.edited.connect(lambda lineage: self.lineage.setText(str(lineage)))
+        self.editor.edited.connect(self._offer)
         for text in (self.lineage, self.regions.text, self.pairs.text, self.table.text):
             text.textChanged.connect(self._check)
         for box in self.marks.values():
@@ -153,17 +153,32 @@ class TimelessDialog(QDialog):
         form.addRow("Seed", _row(self.seed))
         return form
 
-    def _first_lineage(self) -> str:
+    def _offer(self, lineage: Lineage) -> None:
+        self._offered = lineage
+        self.lineage.setText(str(lineage))
+
+    def _lineage(self) -> Lineage | None:
+        """The text is read only once edited, as a time point's name may hold `>` or a comma."""
+        text = self.lineage.text().strip()
+        if not text:
+            return None
+        return self._offered if text == str(self._offered) else Lineage.parse(text)
+
+    def _first_lineage(self) -> Lineage:
         """The sheet's, over the time points that have marks."""
         marks = default_marks(self._design)
         times = [sample.time for sample in self._design.libraries() if sample.assay in marks]
         try:
-            return str(self._design.select().lineage().restricted_to(times))
+            return self._design.select().lineage().restricted_to(times)
         except InputError:  # The sheet's parents make no tree, so offer a line to start from.
-            return ">".join(time for time in self._design.times if time in times)
+            return Lineage.chain([time for time in self._design.times if time in times])
 
-    def _start_from(self, last: Mapping[str, Any]) -> None:
-        """The last run's options, so that trying a wider range of K changes nothing else."""
+    def _start_from(self, shown: Clusters) -> None:
+        """The options of the run on screen, so that a wider range of K changes nothing else."""
+        last = shown.run.parameters
+        if set(shown.marks) <= set(self.marks):
+            for name, box in self.marks.items():
+                box.setChecked(name in shown.marks)
         self.lowest.setValue(last["clusters"][0])
         self.highest.setValue(last["clusters"][1])
         self.normalize.setCurrentIndex(max(0, self.normalize.findData(last["normalize"])))
@@ -174,9 +189,8 @@ class TimelessDialog(QDialog):
         for name in ("regions", "pairs", "table"):
             getattr(self, name).text.setText(last[name] or "")
         # Once the samples have other time points, their own lineage is the better start.
-        then, now = (set(re.split("[>,]", it)) for it in (last["lineage"], self.lineage.text()))
-        if last["table"] or then == now:
-            self.lineage.setText(last["lineage"])
+        if last["table"] or set(shown.lineage.times) == set(self._first_lineage().times):
+            self._offer(shown.lineage)
 
     def _read_table_times(self) -> None:
         """Offer a table's time points in a line, unless the lineage is among them already."""
@@ -196,7 +210,7 @@ class TimelessDialog(QDialog):
         def offer(times: tuple[str, ...]) -> None:
             lineage = self.editor.lineage
             if not (lineage and {time.rpartition("_")[2] for time in lineage.times} <= set(times)):
-                self.lineage.setText(">".join(times))
+                self._offer(Lineage.chain(times))
 
         jobs = self._session.jobs
         self._reading = jobs.start("Reading the table", work, offer, self._show_error, quiet=True)
@@ -209,7 +223,7 @@ class TimelessDialog(QDialog):
     def _arguments(self) -> dict[str, Any]:
         """Those of `workflows.timeless.timeless`."""
         arguments = {
-            "lineage": self.lineage.text().strip() or None,
+            "lineage": self._lineage(),
             "clusters": (self.lowest.value(), self.highest.value()),
             "normalize": self.normalize.currentData(),
             "keep_all": self.keep_all.isChecked(),
@@ -246,8 +260,8 @@ class TimelessDialog(QDialog):
         self.run.setEnabled(not problem)
 
     def _validate(self, arguments: dict[str, Any]) -> None:
-        text = arguments["lineage"]
-        self.editor.set_lineage(Lineage.parse(text) if text else None)
+        lineage = arguments["lineage"]
+        self.editor.set_lineage(lineage)
         if self._project is None:
             raise InputError("open a project or drop files first")
         if self.lowest.value() > self.highest.value():
@@ -259,7 +273,8 @@ class TimelessDialog(QDialog):
         if "table" not in arguments:
             if self.marks and not arguments["marks"]:
                 raise InputError("choose at least one mark")
-            plan_run(self._design, text, arguments["marks"]).normalizations(arguments["normalize"])
+            plan = plan_run(self._design, lineage, arguments["marks"])
+            plan.normalizations(arguments["normalize"])
             SiteFiles.choose(self._design, arguments["regions"], arguments["pairs"])
 
     def _start(self) -> None:

@@ -109,9 +109,7 @@ class SamplesPanel(QWidget):
         report, share = study.project.library.report(sample), _fraction_in_peaks(study, sample)
         name = sample.column or sample.file.name
         if sample.time and sample.assay:
-            replicate = (
-                f"rep {sample.replicate}" if sample.replicate.isdigit() else sample.replicate
-            )
+            replicate = f"r{sample.replicate}" if sample.replicate.isdigit() else sample.replicate
             name = f"{sample.time} {replicate}".strip()
         item = QTreeWidgetItem([name])
         if report and sample.kind == "reads":

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -9,6 +10,10 @@ from qtpy.QtWidgets import QApplication
 
 from chromview.gui.clusters import TimelessDialog
 from chromview.gui.clusters.lineage_editor import with_edge
+from chromview.results.study import Study
+from chromview.results.wording import time_order
+from chromview.workflows.inputs import import_samples
+from chromview_core.design import Design
 from chromview_core.lineage import Lineage
 from tests.gui.clusters.pointing import LEFT, click, item_point, words
 
@@ -119,3 +124,23 @@ def test_a_long_lineage_keeps_its_names(dialog):
     times = [f"Stage{number}" for number in range(15)]
     dialog.lineage.setText(">".join(times))
     assert words(dialog.editor.figure).split() == times
+
+
+def test_names_may_hold_the_signs_that_write_a_lineage(imported, shown, drawn):
+    names, project = {"D2": "1,5 d", "Glia": ">9 d"}, imported.study.project
+    renamed = (
+        replace(it, time=names.get(it.time, it.time), parent=names.get(it.parent, it.parent))
+        for it in project.design
+    )
+    imported.show(Study.load(import_samples(project.folder, Design(tuple(renamed)))))
+    dialog = shown(TimelessDialog(imported), 600, 600)
+    drag(dialog.editor, "1,5 d", ">9 d")
+    dialog.marks["H3K27me3"].click()
+    dialog.highest.setValue(2)
+    click(dialog.run)
+    drawn()
+    lineage = imported.study.clusters.lineage
+    assert time_order(lineage) == "D0 → 1,5 d → D5 → Neuron;  1,5 d → >9 d"
+    again = shown(TimelessDialog(imported))
+    assert again.editor.lineage == lineage
+    assert not again.marks["H3K27me3"].isChecked()
