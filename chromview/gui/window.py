@@ -8,7 +8,6 @@ from qtpy.QtWidgets import (
     QDockWidget,
     QHBoxLayout,
     QMainWindow,
-    QMenu,
     QStackedWidget,
     QTabWidget,
     QToolBar,
@@ -116,12 +115,10 @@ class MainWindow(QMainWindow):
         """Beside the tabs, for what a newcomer would not think to look for in the menu bar."""
         self.export_button = menu_button("Export", "Figures, tables and tracks", self.menus.export)
         corner = QWidget()
-        tracks = self.locus.menu_actions()[0].menu()
-        assert isinstance(tracks, QMenu)
         row = QHBoxLayout(corner)
         row.setContentsMargins(0, 0, 2, 0)
         row.setSpacing(2)
-        self.tracks_button = menu_button("Tracks", "Show or hide tracks", tracks)
+        self.tracks_button = menu_button("Tracks", "Show or hide tracks", self.locus.tracks_menu)
         row.addWidget(self.tracks_button)
         row.addWidget(menu_button("napari", "Heatmaps and Hi-C over time", self.menus.napari))
         row.addWidget(self.export_button)

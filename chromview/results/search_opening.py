@@ -1,20 +1,27 @@
 """Where to open a study that has no saved locus: somewhere with something to see."""
 
+from contextlib import suppress
+from heapq import nlargest
+
 import polars as pl
 
 from chromview.results.signal import load_signals
 from chromview.results.study import Study
+from chromview_core.errors import InputError
 from chromview_core.genome import Locus
 from chromview_core.intervals import nearest, transcription_starts
+from chromview_core.io.contacts import Contacts
 
 _SPAN = 20_000
 _LONG_MOVE = 2500  # A longer one more likely joins two peaks than widens one.
 _CANDIDATES = 10
+_CHROMOSOMES_TRIED = 40
+_CONTACT_BINS = 40
 
 
 def opening_locus(study: Study) -> Locus | None:
     """None if nothing in the study has a position. It may reach past a chromosome's end."""
-    for find in (_moving_peak, _high_signal, _first_feature):
+    for find in (_moving_peak, _high_signal, _first_feature, _many_contacts, _first_chromosome):
         if place := find(study):
             span, middle = max(_SPAN, 5 * place.span // 2), (place.start + place.end) // 2
             start = max(0, middle - span // 2)
@@ -82,8 +89,26 @@ def _first_feature(study: Study) -> Locus | None:
             return place
     tables = [study.clusters.regions] if study.clusters else []
     tables += [table for _, table in (*study.tables("peaks"), *study.tables("genes"))]
-    if place := next(filter(None, map(_first, tables)), None):
-        return place
+    return next(filter(None, map(_first, tables)), None)
+
+
+def _many_contacts(study: Study) -> Locus | None:
+    """A matrix lists every chromosome, though it may have contacts on one alone."""
+    genome, files = study.project.genome, study.project.design.select("contacts").files
+    if genome is None or not files:
+        return None
+    with suppress(InputError, OSError):  # The track says what is wrong with the file.
+        contacts = Contacts(files[0], genome)
+        for chrom in nlargest(_CHROMOSOMES_TRIED, genome.sizes, key=genome.sizes.__getitem__):
+            matrix = contacts.matrix(Locus(chrom, 0, genome.sizes[chrom]), balance=False)
+            if matrix.values.any():
+                start = int(matrix.values.diagonal().argmax()) * matrix.bin_size
+                reach = max(0, _CONTACT_BINS * contacts.resolutions[0] - matrix.bin_size) // 2
+                return Locus(chrom, start - reach, start + matrix.bin_size + reach)
+    return None
+
+
+def _first_chromosome(study: Study) -> Locus | None:
     genome = study.project.genome
     if genome is None or not len(study.project.design):
         return None

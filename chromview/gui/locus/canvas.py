@@ -25,6 +25,7 @@ from chromview_core.genome import Locus
 
 _MARGIN = 0.2  # Drawn beyond each side, as a share of the view, so that a pan uncovers no blank.
 _LEAST_END_SPAN = 20_000
+_OTHER_END = "other-end"
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,9 @@ class Canvas(QWidget):
         self.tracks = tracks
         if not tracks:
             self.tiles.clear()
-            self.join()
+            saved = self.session.recall(_OTHER_END)
+            self._other_end = (saved[0], saved[1]) if saved else None
+            self.split_changed.emit()
         self._lay_out()
 
     def show_locus(self, place: int, locus: Locus, jump: bool = False) -> None:
@@ -92,22 +95,25 @@ class Canvas(QWidget):
         first = self.loci[0]
         if place:
             held = self._held(locus)
-            self._other_end = held.chrom, (held.start + held.end) / 2
+            self._set_other_end(held)
             locus = centred(first.chrom, (first.start + first.end) / 2, locus.span)
         self.session.go_to(locus, jump=False)
 
     def split(self, first: Locus, second: Locus) -> None:
         span = max(_LEAST_END_SPAN, 2 * first.span, 2 * second.span)
         self.session.go_to(centred(first.chrom, (first.start + first.end) / 2, span))
-        self._other_end = second.chrom, (second.start + second.end) / 2
+        self._set_other_end(second)
         self._refresh()
-        self.split_changed.emit()
 
     def join(self) -> None:
         if self._other_end:
-            self._other_end = None
+            self._set_other_end(None)
             self._refresh()
-            self.split_changed.emit()
+
+    def _set_other_end(self, end: Locus | None) -> None:
+        self._other_end = (end.chrom, (end.start + end.end) / 2) if end else None
+        self.session.remember(_OTHER_END, self._other_end)
+        self.split_changed.emit()
 
     def set_overlay(self, marks: Sequence[Mark]) -> None:
         if marks or self.overlay:
@@ -220,8 +226,7 @@ class Canvas(QWidget):
 
     def _moved(self, jump: bool) -> None:
         if jump and self._other_end:
-            self._other_end = None
-            self.split_changed.emit()
+            self._set_other_end(None)
         self._order(jump)
 
     def _lay_out(self) -> None:

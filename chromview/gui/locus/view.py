@@ -1,16 +1,15 @@
 """The locus browser as the main window holds it: the canvas, its commands and its exports."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
-import polars as pl
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QAction, QKeySequence
 from qtpy.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
 
 from chromview.figures.exportable import Exportable
 from chromview.figures.locus import Bookmark, locus_figure, locus_table
-from chromview.figures.locus.bookmarks import bookmark_table
 from chromview.figures.locus.catalogue import shown_tracks, study_tracks
 from chromview.figures.locus.track import Track
 from chromview.gui.jobs import Job
@@ -61,6 +60,7 @@ class LocusView(QWidget):
         for page in (self._browser, self.empty, self.all_hidden):
             self._pages.addWidget(page)
         self.setFocusProxy(self.canvas)
+        self.tracks_menu = QMenu("Tracks", self)
         self._make_actions()
         session.study_changed.connect(self._load)
         session.selection_changed.connect(self._follow_selection)
@@ -71,14 +71,13 @@ class LocusView(QWidget):
     def menu_actions(self) -> list[QAction]:
         return self.actions()
 
-    def saved_bookmarks(self) -> pl.DataFrame:
-        return bookmark_table(self.arrangement.bookmarks)
-
     def exportables(self) -> list[Exportable]:
         study, loci, layout = self._session.study, self.canvas.loci, self.arrangement.layout
         if study is None or not loci or self.canvas.stack is None:
             return []
-        bookmarks, emphasis = self.arrangement.bookmarks, emphasis_of(self._session.selection)
+        # The frame around a clicked item is a pointer, and no part of a figure.
+        emphasis = emphasis_of(replace(self._session.selection, item=None))
+        bookmarks = self.arrangement.bookmarks
         return [
             Exportable(
                 f"Locus {' and '.join(map(str, loci))}",
@@ -95,7 +94,7 @@ class LocusView(QWidget):
             self.addAction(action)
             return action
 
-        tracks, undo = QMenu("Tracks", self), self.arrangement.undo
+        tracks, undo = self.tracks_menu, self.arrangement.undo
         tracks.setIcon(icon("tracks"))
         tracks.aboutToShow.connect(partial(fill_track_list, self.canvas, tracks))
         self.addAction(tracks.menuAction())

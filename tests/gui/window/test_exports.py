@@ -6,6 +6,7 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QInputDialog
 
 from chromview.gui.export.dialog import FigureDialog
+from chromview.gui.results.items import peak_of
 from chromview.results.listings import Source, load_listing
 from chromview.results.sets import save_set
 from chromview_core.genome import Locus
@@ -36,6 +37,14 @@ def test_the_locus_is_exported_as_it_is_arranged_on_screen(opened, qtbot, tmp_pa
     (second,) = export(opened, qtbot, "Export figure", tmp_path / "second.svg")
     assert "Gene8" not in " ".join(svg_texts(second))
     assert {"H3K4me3", "D10", "expands"} <= set(svg_texts(second))
+
+
+def test_a_clicked_peak_leaves_no_frame_in_the_figure(opened, qtbot, tmp_path):
+    opened.session.go_to(around(8))
+    (before,) = export(opened, qtbot, "Export figure", tmp_path / "before.svg")
+    opened.session.select(item=peak_of(opened.session.study.boundaries[0], 8))
+    (after,) = export(opened, qtbot, "Export figure", tmp_path / "after.svg")
+    assert after.read_bytes() == before.read_bytes()
 
 
 def test_bookmarks_are_exported_as_a_batch(opened, qtbot, tmp_path):

@@ -12,6 +12,7 @@ from chromview.gui.samples.check import CheckDialog
 from chromview.gui.samples.grid import FIELDS
 from chromview.gui.session import PeakRef
 from chromview.project import Project
+from chromview.results.contact_stacks import build_contact_stack
 from chromview.workflows import chromtime
 from chromview_core.genome import Locus
 from chromview_core.io.sheet import read_sheet
@@ -290,3 +291,4 @@ def test_a_matrix_brings_its_genome_and_is_refused_on_another(window, settle, sh
     click(editor.add_button)
     settle()
     assert window.session.study.project.genome.name == own
+    assert build_contact_stack(window.session.study, window.session.locus).layers[0].values.any()
