@@ -6,9 +6,6 @@ drawn in full; those scrolled out of sight follow once the view rests.
 """
 
 import json
-import os
-import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -18,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Bench, Timing, own_peak_mib
-from benchmarks.window import _Driver
+from benchmarks.screen import Driver, has_screen, measure_on_screen
 from chromview_core.design import Design, Sample
 from chromview_core.genome import Genome, Locus, assembly
 
@@ -32,8 +29,7 @@ _BASES_PER_PEAK = 35_000
 def run(bench: Bench) -> None:
     from chromview.workflows.figure import figure
 
-    if shutil.which("xvfb-run") is None:
-        bench.skip("the browser", "xvfb-run is not on PATH (apt-get install xvfb)")
+    if not has_screen(bench, "the browser"):
         return
     mouse = assembly("mm9")
     assert mouse is not None
@@ -41,11 +37,7 @@ def run(bench: Bench) -> None:
     cases += [("40 tracks, whole genome", mouse, 8)] * bench.large
     for name, genome, marks in cases:
         project = _project(bench.scratch / str(marks), genome, marks, bench.seed)
-        screen = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"]
-        probe = [sys.executable, "-m", __name__, str(bench.seed), str(project)]
-        own = {"QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": str(project.parent / "settings")}
-        printed = subprocess.check_output([*screen, *probe], env=os.environ | own)
-        found = json.loads(printed.splitlines()[-1])
+        found = measure_on_screen(bench, __name__, bench.seed, project)
         peak = found.pop("peak")
         for work, seconds in found.items():
             target = 0.1 if work.startswith("Jump") else 1 / 60 if "median" in work else 0.033
@@ -106,7 +98,7 @@ def _browse(seed: int, project: Path) -> dict[str, float]:
     from qtpy.QtGui import QWheelEvent
     from qtpy.QtTest import QTest
 
-    driver, generator = _Driver([project]), np.random.default_rng(seed)
+    driver, generator = Driver([project]), np.random.default_rng(seed)
     session, canvas = driver.window.session, driver.window.locus.canvas
     driver.until(lambda: canvas.tiles.by_key)
     driver.settle()

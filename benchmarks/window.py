@@ -5,115 +5,54 @@ Each measurement is a process of its own, which runs this module and prints what
 
 import json
 import os
-import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchmarks.harness import Bench, Timing
+from benchmarks.screen import Driver, has_screen, measure_on_screen
 
 if TYPE_CHECKING:
-    from chromview.gui.window import MainWindow
     from chromview.results.study import Study
 
 ROWS = 500_000
-_TICK_MS = 2
-_PATIENCE_SECONDS = 900
 
 
 def run(bench: Bench) -> None:
     from chromview.workflows.chromtime import chromtime
     from chromview_core.simulate import DEMO, simulate
 
-    if shutil.which("xvfb-run") is None:
-        bench.skip("the window", "xvfb-run is not on PATH (apt-get install xvfb)")
+    if not has_screen(bench, "the window"):
         return
     genes = 6000 if bench.large else DEMO.genes
     plan = replace(DEMO, seed=bench.seed, genes=genes, sequence=False, matrices=False)
     sheet, project = simulate(bench.scratch / "inputs", plan).sheet, bench.scratch / "project"
     chromtime(project, samples=sheet)
 
-    launches = [_measure(bench, "launch", project)["drawn"] for _ in range(3)]
+    launches = [measure_on_screen(bench, __name__, "launch", project)["drawn"] for _ in range(3)]
     bench.record("Launch to a drawn project", Timing(min(launches)), under_seconds=2)
-    warm = _measure(bench, "run", sheet)
-    cold = _measure(bench, "run", sheet, {"NUMBA_CACHE_DIR": str(bench.scratch / "no kernels")})
+    warm = measure_on_screen(bench, __name__, "run", sheet)
+    cold = measure_on_screen(
+        bench, __name__, "run", sheet, NUMBA_CACHE_DIR=str(bench.scratch / "no kernels")
+    )
     for when, found in (("", warm), (", kernels not yet compiled", cold)):
         for stage in ("reading", "the run", "showing its results"):
             work = f"Longest stall during {stage}{when}"
             bench.record(work, Timing(found[stage]), under_seconds=0.1)
     bench.record("Cancel, slowest of five moments", Timing(warm["cancel"]), under_seconds=1)
     bench.require("Runs kept after those", f"{warm['runs']:g}", warm["runs"] == 1)
-    table = _measure(bench, "table", project)
+    table = measure_on_screen(bench, __name__, "table", project)
     bench.require("Rows in the long table", f"{table.pop('rows'):,}", table.pop("is whole") == 1)
     bench.record("Longest stall in that table", Timing(table.pop("stall")), under_seconds=0.1)
     for work, seconds in table.items():
         bench.record(f"{work}, {ROWS:,} rows", Timing(seconds), under_seconds=1)
 
 
-def _measure(
-    bench: Bench, probe: str, path: Path, environment: Mapping[str, str] | None = None
-) -> dict[str, float]:
-    home = bench.scratch / f"home-{time.time_ns()}"
-    own = {"QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
-    screen = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"]
-    printed = subprocess.check_output(
-        [*screen, sys.executable, "-m", "benchmarks.window", probe, str(path)],
-        env={**os.environ, **own, **(environment or {})},
-        cwd=Path(__file__).parents[1],
-    )
-    return dict(json.loads(printed.splitlines()[-1]))
-
-
-class _Driver:
-    """Runs the event loop, and notes the longest that a timer had to wait."""
-
-    def __init__(self, paths: list[Path]) -> None:
-        from chromview.gui.app import start_application, start_window
-        from chromview.gui.prompts import settings
-
-        self.application = start_application()
-        settings().setValue("projects_folder", os.environ["XDG_CONFIG_HOME"])
-        self.window: MainWindow = start_window(paths)
-
-    def until(self, is_done: Callable[[], object], first: Callable[[], object] = object) -> float:
-        """The longest stall, that of doing `first` included."""
-        from qtpy.QtCore import QEventLoop, Qt, QTimer
-
-        loop, timer = QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer)
-        ticks = [time.perf_counter()]
-
-        def tick() -> None:
-            ticks.append(time.perf_counter())
-            if is_done() or self.window.errors.isVisible() or ticks[-1] > deadline:
-                loop.quit()
-
-        deadline = ticks[0] + _PATIENCE_SECONDS
-        first()
-        timer.timeout.connect(tick)
-        timer.start(_TICK_MS)
-        loop.exec()
-        timer.stop()
-        if not is_done():
-            raise RuntimeError(f"the window did not get there: {self.window.errors.message.text()}")
-        return max(later - earlier for earlier, later in pairwise(ticks))
-
-    def settle(self, first: Callable[[], object] = object) -> float:
-        """Until no job runs, and what they brought has been painted."""
-        stall = self.until(lambda: not self.window.session.jobs.running, first)
-        return max(stall, self.until(lambda: True))
-
-    def pause(self, seconds: float) -> float:
-        end = time.perf_counter() + seconds
-        return self.until(lambda: time.perf_counter() > end)
-
-
 def _launch(project: Path) -> dict[str, float]:
-    driver = _Driver([project])
+    driver = Driver([project])
     tiles = driver.window.locus.canvas.tiles
     driver.until(lambda: driver.window.results.model.rowCount() and tiles.by_key)
     driver.settle()
@@ -124,7 +63,7 @@ def _launch(project: Path) -> dict[str, float]:
 
 
 def _run(sheet: Path) -> dict[str, float]:
-    driver = _Driver([sheet])
+    driver = Driver([sheet])
     window, dialog = driver.window, driver.window.chromtime_dialog
     workspace = window.workspace
     driver.settle()
@@ -182,7 +121,7 @@ def _table(project: Path) -> dict[str, float]:
 
     from chromview.results.filters import Filter
 
-    driver = _Driver([project])
+    driver = Driver([project])
     session, results = driver.window.session, driver.window.results
     driver.until(lambda: session.study)
     driver.pause(4)  # Until the kernels' warm-up is out of the way.
