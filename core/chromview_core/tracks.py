@@ -133,7 +133,7 @@ class Track:
     def _read(
         self, chrom: str, level: int, name: str, first: int, last: int, dtype: type
     ) -> Numbers:
-        values = np.zeros(max(0, last - first), dtype)
+        values: Numbers = np.zeros(max(0, last - first), dtype)
         if chrom not in self._layout:
             return values
         index, size, _, _ = self._layout[chrom]

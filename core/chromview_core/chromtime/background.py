@@ -98,7 +98,7 @@ def _local_background(
 
 
 @kernel
-def poisson_tail(count: int, mean: float) -> float:
+def poisson_tail(count: int | np.int64, mean: float) -> float:
     """P(Poisson(mean) >= count), for a count of at least 1. Sums the tail that shrinks."""
     term = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1.0))
     total = 0.0

@@ -13,7 +13,7 @@ from chromview_core.runtime import Runtime
 def ragged_range(starts: Ints, lengths: Ints) -> Ints:
     """The ranges of these starts and lengths, end to end."""
     before = np.cumsum(lengths) - lengths
-    return np.arange(lengths.sum()) + np.repeat(starts - before, lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - before, lengths))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Training by EM, sped up by SQUAREM (Varadhan and Roland, 2008)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -150,7 +151,7 @@ class _Trainer:
 
     def _bounded_prior(self, weights: Floats) -> Floats:
         """Priors under the minimum are raised to it; the others share the rest in proportion."""
-        prior = weights / weights.sum(axis=1, keepdims=True)
+        prior: Floats = weights / weights.sum(axis=1, keepdims=True)
         raised = np.zeros(prior.shape, bool)
         for _ in range(2):  # The largest of the three is never under a minimum of at most 1/3.
             raised |= (prior < self._min_prior) & (prior < prior.max(axis=1, keepdims=True))
@@ -165,7 +166,7 @@ class _Trainer:
         """Leap along the curve through three EM iterates, on a scale without constraints."""
         one, two, three = map(_unconstrained, (first, second, third))
         change, bend = two - one, three - 2 * two + one
-        length = float(np.clip(np.sqrt(change @ change / max(bend @ bend, 1e-300)), 1, longest))
+        length = min(max(math.hypot(*change) / max(math.hypot(*bend), 1e-150), 1.0), longest)
         leap = three + np.clip(one + 2 * length * change + length**2 * bend - three, -3, 3)
         times = len(first.alpha)
         alpha, beta, gamma, log_delta = leap[: 4 * times].reshape(4, times)

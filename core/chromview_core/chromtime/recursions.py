@@ -14,7 +14,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -25,6 +25,7 @@ from chromview_core.jit import kernel
 
 # NumPy scalars, because numba compiles a function again for each literal that it is given.
 _LINEAR, _LOG, _MAX = np.int64(0), np.int64(1), np.int64(2)
+_ONE = np.uint64(1)  # Unsigned indices need no check for counting from the end.
 _PLAIN, _TRANSPOSED = np.bool_(False), np.bool_(True)
 
 # A block's matrices: five for each time point, then scratch ones counted from the end.
@@ -33,8 +34,10 @@ _SCRATCH = 4
 
 TINY = 1e-100  # Smaller values become 0, so that no product of three is a slow denormal.
 _RESCALE_BELOW = 1e-8
+_TIE = 1e-9
 _LINEAR_GAP = 170.0  # Up to this gap, what TINY drops is under exp(-40) of the total.
-_ROWS, _LANES = 4, 8
+_LANES = 8
+_ROWS = 8 if binding.get_host_cpu_features().get("avx512f") else 4  # What the registers hold.
 
 
 class Posteriors(NamedTuple):
@@ -48,7 +51,7 @@ class Posteriors(NamedTuple):
 
 
 def _tile_product(maximum: bool) -> Any:
-    """A 4 × 8 tile of a matrix product, kept in vector registers.
+    """A tile of a matrix product, kept in vector registers.
 
     The matrices are about 16 wide, where a BLAS call or a plain loop costs more than the sums.
     """
@@ -144,37 +147,35 @@ def _emit(
 ) -> None:
     for time in range(len(best)):
         inside, rows, cols = time * _PER_TIME, sizes[0, time], sizes[1, time]
-        if ring != _LINEAR or empty[time]:
-            for i in range(rows):
-                for j in range(cols):
-                    left, right = places[0, time, i], places[1, time, j]
-                    if ring == _LINEAR:
-                        work[inside, i, j] = left == right
-                    elif left == right or (left < right and not empty[time]):
-                        work[inside, i, j] = score[time, right] - score[time, left] - best[time]
-                    else:
-                        work[inside, i, j] = -np.inf
-            continue
-        # One exponential per row and column: `ends` is relative to the best end seen so far.
-        ends, reached, top = len(work) - 1, cols, -np.inf
-        for j in range(cols):
-            work[ends, 0, j] = 0.0
+        # `ends` has each column's score or, once and for all rows, its exponential relative to the
+        # best end seen so far. Columns before `reached` lie left of the row's boundary.
+        ends, reached, top = len(work) - 1, np.uint64(cols), -np.inf
         for i in range(rows - 1, -1, -1):
             left = places[0, time, i]
-            while reached > 0 and places[1, time, reached - 1] >= left:
-                reached -= 1
+            while reached > 0 and places[1, time, reached - _ONE] >= left:
+                reached -= _ONE
                 end = score[time, places[1, time, reached]]
-                factor = math.exp(-min(abs(end - top), 240.0))
-                if end > top:
-                    for j in range(reached + 1, cols):
+                if ring == _LINEAR and not empty[time]:
+                    factor = math.exp(-min(abs(end - top), 240.0))
+                    for j in range(reached + _ONE, np.uint64(cols if end > top else 0)):
                         scaled = work[ends, 0, j] * factor
                         work[ends, 0, j] = scaled if scaled > TINY else 0.0
-                    top, factor = end, 1.0
-                work[ends, 0, reached] = factor
-            factor = math.exp(max(top - score[time, left] - best[time], -240.0))
-            for j in range(cols):
-                weight = work[ends, 0, j] * factor
-                work[inside, i, j] = weight if weight > TINY else 0.0
+                    top, end = max(top, end), 1.0 if end > top else factor
+                work[ends, 0, reached] = end
+            for j in range(np.uint64(cols) if empty[time] else reached):
+                work[inside, i, j] = 0.0 if ring == _LINEAR else -np.inf
+            if empty[time]:
+                if reached < cols and places[1, time, reached] == left:
+                    work[inside, i, reached] = 1.0 if ring == _LINEAR else 0.0
+            elif ring == _LINEAR:
+                factor = math.exp(max(top - score[time, left] - best[time], -240.0))
+                for j in range(reached, np.uint64(cols)):
+                    weight = work[ends, 0, j] * factor
+                    work[inside, i, j] = weight if weight > TINY else 0.0
+            else:
+                start = score[time, left] + best[time]
+                for j in range(reached, np.uint64(cols)):
+                    work[inside, i, j] = work[ends, 0, j] - start
 
 
 @kernel
@@ -342,15 +343,19 @@ def sum_paths(
                 _drop_unlikely(work, places, sizes, tolerance + 4.0)
         log_sum[block] = math.log(total) + log_scale if linear else total
         for time in range(times):
+            reached, cols = np.uint64(0), np.uint64(sizes[1, time])
             for i in range(sizes[0, time]):
                 left, started = places[0, time, i], 0.0
-                for j in range(sizes[1, time]):
+                while reached < cols and places[1, time, reached] < left:
+                    reached += _ONE
+                for j in range(reached, cols):
                     right, belief = places[1, time, j], work[time * _PER_TIME, i, j]
                     belief = belief if linear else math.exp(belief)
-                    started += belief
-                    opened[np.uint64(right)] -= belief
                     if left == right:
                         no_peak[block, time] += belief
+                    else:
+                        started += belief
+                        opened[np.uint64(right)] -= belief
                 opened[left] += started
             in_peak = 0.0
             for position in range(first, last - 1):
@@ -388,15 +393,23 @@ def best_paths(
         _emit(work, _MAX, places, sizes, found.score, found.best[block], empty[block])
         log_best[block] = _upward(work, _MAX, places, sizes, parents, log_moves)[0]
         for time in range(times):
-            here, top = time * _PER_TIME, -np.inf
+            # The margins give ties to the leftmost peak, whatever the rounding.
+            here, left, right = time * _PER_TIME, path[parents[time], 0], path[parents[time], 1]
+            top = -np.inf
+            for j in range(sizes[1, time]):
+                if time:
+                    value = work[here + _HALF_STEP, left, j] + work[here + _RIGHT_MOVES, right, j]
+                else:
+                    value = -np.inf
+                    for i in range(sizes[0, time]):
+                        value = max(value, work[here, i, j])
+                if value > top + _TIE:
+                    top, path[time, 1] = value, j
+            top = -np.inf
             for i in range(sizes[0, time]):
-                for j in range(sizes[1, time]):
-                    value = work[here, i, j]
-                    if time:
-                        value += work[here + _LEFT_MOVES, path[parents[time], 0], i]
-                        value += work[here + _RIGHT_MOVES, path[parents[time], 1], j]
-                    # The margin gives ties to the leftmost peak, whatever the rounding.
-                    if value > top + 1e-9:
-                        top, path[time, 0], path[time, 1] = value, i, j
+                value = work[here, i, path[time, 1]]
+                value += work[here + _LEFT_MOVES, left, i] if time else 0.0
+                if value > top + _TIE:
+                    top, path[time, 0] = value, i
             for side in range(2):
                 peaks[block, time, side] = places[side, time, path[time, side]] - first
