@@ -14,6 +14,7 @@ from chromview.gui.jobs import Job
 from chromview.gui.painting import load_fonts, paint_figure, render, to_qcolor
 from chromview.gui.session import Session
 from chromview.gui.style import plain
+from chromview.results.wording import capitalized
 from chromview_core.errors import explain
 from chromview_core.runtime import Runtime
 
@@ -169,4 +170,4 @@ def build_or_explain(build: Callable[[Page], Figure], page: Page) -> Figure:
     except Exception as error:
         if (message := explain(error)) is None:
             raise
-        return message_figure(page, message[:1].upper() + message[1:])
+        return message_figure(page, capitalized(message))

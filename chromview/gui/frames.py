@@ -10,7 +10,7 @@ from qtpy.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainte
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from chromview.gui.style import plain
-from chromview.results.wording import cell_text
+from chromview.results.wording import capitalized, cell_text
 
 Index = QModelIndex | QPersistentModelIndex
 Roles = dict[int, Any]
@@ -67,7 +67,7 @@ class FrameModel(QAbstractTableModel):
 
     def heading(self, column: str) -> Roles:
         words = column.replace("_", " ")
-        return {DISPLAY: words[:1].upper() + words[1:], ALIGNMENT: self._alignment(column)}
+        return {DISPLAY: capitalized(words), ALIGNMENT: self._alignment(column)}
 
     def cell(self, row: dict[str, Any], column: str) -> Roles:
         return {DISPLAY: cell_text(row[column]), ALIGNMENT: self._alignment(column)}

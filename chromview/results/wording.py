@@ -40,6 +40,11 @@ def signed(value: float) -> str:
     return f"{value:+,.0f}".replace("-", "−") if value else "0"
 
 
+def capitalized(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names inside alone."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -86,7 +91,7 @@ def describe_peak(rows: Sequence[Row], lineage: Lineage) -> str:
         if branch[0] > 0:
             end = lineage.times[branch[-1]]
             story = f"towards {end}: {story if branch[1:] else story.removesuffix(f' at {end}')}"
-        sentences.append(f"{story[0].upper()}{story[1:]}.")
+        sentences.append(f"{capitalized(story)}.")
     return " ".join(sentences)
 
 

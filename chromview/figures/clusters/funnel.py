@@ -10,6 +10,7 @@ from chromview.figures.legends import Key
 from chromview.figures.plots import bars
 from chromview.figures.text import elide
 from chromview.results.clusters import Clusters
+from chromview.results.wording import capitalized
 
 
 def funnel_figure(page: Page, clusters: Clusters, headed: bool = True) -> Figure:
@@ -37,7 +38,7 @@ def _chart(page: Page, steps: pl.DataFrame, rows: int) -> Chart:
         f"−{gone:,} → {kept:,}" if gone else f"{kept:,}"
         for kept, gone in zip(left, dropped, strict=True)
     ]
-    names = [step[:1].upper() + step[1:] for step in steps["step"]]
+    names = [capitalized(step) for step in steps["step"]]
     picking = {
         "ids": steps["row"].to_list(),
         "tips": [f"{name}: {count}" for name, count in zip(names, counts, strict=True)],

@@ -1,5 +1,6 @@
 """The options of a TimelessFlex run."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from chromview.gui.style import label, literal, plain, primary, tool_button
 from chromview.gui.warmup import WARM_UP
 from chromview.project import Project
 from chromview.results.clusters import Clusters
-from chromview.results.wording import counted
+from chromview.results.wording import capitalized, counted
 from chromview.workflows.timeless import timeless
 from chromview.workflows.timeless.plan import default_marks, plan_run
 from chromview.workflows.timeless.sites import SiteFiles
@@ -255,7 +256,8 @@ class TimelessDialog(QDialog):
 
     def _show_error(self, error: BaseException | None) -> None:
         problem = "" if error is None else explain(error) or repr(error)
-        self.problem.setText(problem[:1].upper() + problem[1:])
+        problem = re.sub(r" \(--[\w-]+\)", "", problem)  # Here, those options are fields.
+        self.problem.setText(capitalized(problem))
         self.problem.setVisible(bool(problem))
         self.run.setEnabled(not problem)
 

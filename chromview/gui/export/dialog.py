@@ -17,6 +17,7 @@ from chromview.gui.painting import load_fonts, render
 from chromview.gui.prompts import ask_target
 from chromview.gui.session import Session
 from chromview.gui.style import label, primary
+from chromview.results.wording import capitalized
 from chromview_core.errors import explain
 from chromview_core.runtime import Progress, Runtime
 
@@ -176,7 +177,7 @@ class FigureDialog(QDialog):
 
     def _show_nothing(self, why: str) -> None:
         self.figure = None
-        self.preview.show_outcome(None, why[:1].upper() + why[1:])
+        self.preview.show_outcome(None, capitalized(why))
         self.status.clear()
         self.save_button.setEnabled(False)
         self.previewed.emit()

@@ -16,7 +16,7 @@ from chromview.gui.session import Session
 from chromview.gui.style import icon, literal, menu_button, tool_button
 from chromview.results.filters import Filter, chosen_steps, overall_way, way_to
 from chromview.results.listings import AGREEMENT_COLUMNS, Listing
-from chromview.results.wording import bases, step_name
+from chromview.results.wording import bases, capitalized, step_name
 from chromview_core.lineage import Lineage
 
 _FIRST_WORDS = ("present", "absent")
@@ -129,7 +129,7 @@ class FilterBar(QWidget):
         for index, time in enumerate(lineage.times):
             words = list(chosen.get(time, ()))
             name = step_name(lineage, index)
-            title = name[0].upper() + name[1:] + (f": {', '.join(words)}" if words else "")
+            title = capitalized(name) + (f": {', '.join(words)}" if words else "")
             step = menu.addMenu(literal(title))
             rest = {other: it for other, it in chosen.items() if other != time}
             self._offer(step, "Any", dynamics=rest)

@@ -25,7 +25,7 @@ from chromview.gui.style import label, primary, short_path, tool_button
 from chromview.project import Project
 from chromview.project.disk import replacing
 from chromview.project.folder import absolute
-from chromview.results.wording import counted, time_order
+from chromview.results.wording import capitalized, counted, time_order
 from chromview_core.assays import is_control
 from chromview_core.design import Design
 from chromview_core.errors import InputError
@@ -116,7 +116,8 @@ class SamplesEditor(QDialog):
         cancel.clicked.connect(self.reject)
         buttons = _row(cancel, self.add_button, self.run_button)
         buttons.insertStretch(0)
-        primary(self.run_button if self._is_new else self.add_button)
+        can_run = self._draft.design.times or len(self._draft.design.select("table"))
+        primary(self.run_button if self._is_new and can_run else self.add_button)
         for button in (sizes, browse, cancel, self.add_button, self.run_button):
             button.setAutoDefault(False)  # Enter belongs to the grid.
         layout = QVBoxLayout(self)
@@ -137,7 +138,7 @@ class SamplesEditor(QDialog):
             self._offer_genome(more.genome)
 
     def show_problem(self, message: str) -> None:
-        self.problem.setText(message[:1].upper() + message[1:])
+        self.problem.setText(capitalized(message))
         self.problem.setVisible(bool(message))
 
     def reject(self) -> None:

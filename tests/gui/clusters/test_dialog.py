@@ -144,3 +144,14 @@ def test_names_may_hold_the_signs_that_write_a_lineage(imported, shown, drawn):
     again = shown(TimelessDialog(imported))
     assert again.editor.lineage == lineage
     assert not again.marks["H3K27me3"].isChecked()
+
+
+def test_a_problem_names_no_option_of_the_command_line(imported, shown):
+    project = imported.study.project
+    imported.show(
+        Study.load(import_samples(project.folder, project.design.select(assay="H3K27ac")))
+    )
+    dialog = shown(TimelessDialog(imported))
+    problem = dialog.problem.text()
+    assert "no regions" in problem
+    assert "--" not in problem
