@@ -97,7 +97,9 @@ def test_the_box_takes_positions_completes_genes_and_explains(browser, qtbot):
     QTest.keyClicks(box, "chr1 1000 2000\r")
     browser.drawn()
     assert browser.place == (999, 2000)
-    assert browser.canvas.hasFocus()
+    # Without a screen, the completer's closed popup can stay the active window.
+    browser.window.activateWindow()
+    qtbot.waitUntil(browser.canvas.hasFocus)
 
     name = gene_names(session.study)[0]
     browser.press(Key.Key_L, Held.ControlModifier)
