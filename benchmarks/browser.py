@@ -37,6 +37,8 @@ def run(bench: Bench) -> None:
     cases += [("40 tracks, whole genome", mouse, 8)] * bench.large
     for name, genome, marks in cases:
         project = _project(bench.scratch / str(marks), genome, marks, bench.seed)
+        launch = measure_on_screen(bench, "benchmarks.window", "launch", project)["drawn"]
+        bench.record(f"Launch to a drawn project, {name}", Timing(launch), under_seconds=2)
         found = measure_on_screen(bench, __name__, bench.seed, project)
         peak = found.pop("peak")
         for work, seconds in found.items():

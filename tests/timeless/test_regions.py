@@ -1,4 +1,4 @@
-"""The paper's rules for regions and pairs, on cases small enough to work out by hand."""
+"""The paper's rules for regions and pairs, on cases small enough to work out from its text."""
 
 import polars as pl
 import pytest
