@@ -3,8 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from chromview.cli.window import display_problem
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+if problem := display_problem():  # Otherwise pytest-qt fails without saying what to install.
+    raise pytest.UsageError(problem)
 
 
 @pytest.fixture(scope="session")
