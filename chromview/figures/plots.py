@@ -1,6 +1,5 @@
 """The marks of common plots, in a chart's data coordinates."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,19 +38,6 @@ def error_bars(
     across, along = np.reshape(at, (-1, 1)), np.column_stack([low, high])
     x, y = (along, across) if horizontal else (across, along)
     return Lines(x, y, page.theme.text, page.hairline)
-
-
-def box_statistics(groups: Sequence[ArrayLike]) -> np.ndarray[Any, np.dtype[np.float64]]:
-    """Per group: lower whisker, three quartiles and upper whisker, by Tukey's 1.5 IQR rule."""
-    rows = np.full((len(groups), 5), np.nan)
-    for row, group in zip(rows, groups, strict=True):
-        values = np.asarray(group, float)
-        values = values[np.isfinite(values)]
-        if len(values):
-            low, median, high = np.percentile(values, (25, 50, 75))
-            near = values[abs(values - (low + high) / 2) <= 2 * (high - low)]
-            row[:] = near.min(initial=low), low, median, high, near.max(initial=high)
-    return rows
 
 
 def boxes(

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matplotlib.cbook import boxplot_stats
 from matplotlib.ft2font import FT2Font, LoadFlags
 
 from chromview.figures.axes import Axis, nice_ticks, number
@@ -13,7 +12,7 @@ from chromview.figures.colors import rgba
 from chromview.figures.description import Box, Image, Lines, Page, Panel, Points, Polygons, Rects
 from chromview.figures.legends import ColorBar, Key
 from chromview.figures.picking import pick
-from chromview.figures.plots import bars, box_statistics
+from chromview.figures.plots import bars
 from chromview.figures.shapes import ALIGNMENT, Label, shapes
 from chromview.figures.text import FONT_FILES, elide, text_width, wrap
 from chromview.figures.theme import DARK, LIGHT
@@ -86,14 +85,6 @@ def test_a_shared_axis_has_one_range_and_is_labelled_once():
 def test_a_log_axis_is_labelled_with_its_values():
     figure = chart_grid(Page(), [Chart([Points([0, 3], 0, INK)], Axis(log=True))])
     assert {"1", "10", "100", "1,000"} <= {label.text for label in labels(figure)}
-
-
-def test_boxes_agree_with_matplotlib():
-    values = np.random.default_rng(0).standard_t(2, 200)
-    (known,) = boxplot_stats(values)
-    ours, empty = box_statistics([np.r_[values, np.nan], []])
-    assert ours == pytest.approx([known[key] for key in ("whislo", "q1", "med", "q3", "whishi")])
-    assert np.isnan(empty).all()
 
 
 def test_picking_finds_the_item_under_the_pointer():

@@ -120,10 +120,9 @@ def _scaled(parsed: Parsed, path: Path) -> Parsed:
 
 @dataclass(frozen=True)
 class GeneMatch:
-    """For each id, its gene's `name` and `gene_id` in the annotation, or null."""
+    """For each id, its gene's `name` in the annotation, or null."""
 
     names: pl.Series
-    gene_ids: pl.Series
 
     @property
     def rate(self) -> float:
@@ -147,7 +146,7 @@ def match_genes(
         for labels in (given,) if symbols is None else (given, symbols):
             keys = spell(labels).to_frame("key")
             found = found.fill_null(keys.join(index, "key", "left", maintain_order="left")["row"])
-    return GeneMatch(genes["name"].gather(found), genes["gene_id"].gather(found))
+    return GeneMatch(genes["name"].gather(found))
 
 
 def expression_by_gene(table: pl.DataFrame, genes: pl.DataFrame) -> tuple[pl.DataFrame, GeneMatch]:
