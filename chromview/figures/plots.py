@@ -48,7 +48,7 @@ def boxes(
     width: float = 0.6,
     **picking: Any,
 ) -> list[Mark]:
-    """Box plots from a row per box, as `box_statistics` gives them."""
+    """Box plots from a row per box: the lower whisker, three quartiles and the upper one."""
     at = np.ravel(np.asarray(at, float))
     lowest, low, median, high, highest = np.asarray(statistics, float).reshape(-1, 5).T
     left, right, ink = at - width / 2, at + width / 2, page.theme.text
