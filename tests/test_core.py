@@ -1,6 +1,8 @@
 """Lineages, genomes, the count store and the runtime."""
 
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -99,3 +101,10 @@ def test_the_first_failure_among_threads_is_the_one_raised():
 
     with pytest.raises(InputError, match="the cause"):
         Runtime(threads=2).distribute(work, range(5), "working")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
+def test_loading_hictkpy_leaves_no_thread_running():
+    count = "len(os.listdir('/proc/self/task'))"
+    program = f"import os, numpy; n = {count}; import chromview_core.hictk; print({count} - n)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0\n"

@@ -1,13 +1,13 @@
 import random
 
 import h5py
-import hictkpy
 import numpy as np
 import polars as pl
 import pytest
 
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome, Locus
+from chromview_core.hictk import hictkpy
 from chromview_core.io import sequence
 from chromview_core.io.contacts import Contacts
 from chromview_core.io.genesets import read_gene_sets

@@ -3,7 +3,6 @@
 import gzip
 
 import h5py
-import hictkpy
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -12,6 +11,7 @@ import pytest
 from Bio import SeqIO, motifs
 
 from chromview_core.genome import Locus, assembly
+from chromview_core.hictk import hictkpy
 from chromview_core.io.annotation import read_annotation
 from chromview_core.io.contacts import Contacts
 from chromview_core.io.detect import detect

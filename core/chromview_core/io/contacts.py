@@ -191,7 +191,7 @@ def _stored_pixels(cooler: Any, down: range, across: range) -> Iterator[Pixels]:
 
 class _Hic:
     def __init__(self, path: Path) -> None:
-        import hictkpy
+        from chromview_core.hictk import hictkpy
 
         self._path = os.fspath(path)
         file = hictkpy.MultiResFile(self._path)
@@ -199,7 +199,7 @@ class _Hic:
         self.sizes: dict[str, int] = dict(file.chromosomes())
 
     def _open(self, size: int) -> Any:
-        import hictkpy
+        from chromview_core.hictk import hictkpy
 
         return hictkpy.File(self._path, size)
 

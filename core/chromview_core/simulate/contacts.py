@@ -33,7 +33,7 @@ def called_loops(plan: Plan, layout: Layout, condition: str, time: int) -> pl.Da
 
 def write_matrix(plan: Plan, layout: Layout, condition: str, time: int, path: Path) -> None:
     """A cooler of counts that decay with distance, with domains and a dot at each loop."""
-    import hictkpy
+    from chromview_core.hictk import hictkpy
 
     rng = plan.random("matrix", condition, time)
     loops = layout.loops.with_columns(strength=_strengths(plan, layout, condition)[:, time])
