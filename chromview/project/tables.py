@@ -33,10 +33,12 @@ def save_table(table: pl.DataFrame, folder: Path, name: str) -> None:
     write_parquet(table, folder / f"{name}.parquet")
 
 
-def write_parquet(table: pl.DataFrame, path: Path) -> None:
+def write_parquet(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> None:
     # Through memory, because polars would turn a full disk into an error of its own.
     data = io.BytesIO()
-    table.write_parquet(data, compression="zstd", compression_level=1, statistics=False)
+    table.write_parquet(
+        data, compression="zstd", compression_level=1, statistics=False, metadata=metadata
+    )
     path.write_bytes(data.getbuffer())
 
 

@@ -1,14 +1,13 @@
 """Named sets of loci, kept with a project's state as one Parquet file each."""
 
 import hashlib
-import io
 from pathlib import Path
 
 import polars as pl
 
 from chromview.project import Project
 from chromview.project.disk import replacing
-from chromview.project.tables import read_parquet, write_tsv
+from chromview.project.tables import read_parquet, write_parquet, write_tsv
 from chromview_core.errors import InputError
 
 
@@ -28,10 +27,8 @@ def load_set(project: Project, name: str) -> pl.DataFrame:
 def save_set(project: Project, name: str, loci: pl.DataFrame) -> None:
     """Keep a table that has `chrom, start, end`, in place of any set of that name."""
     _folder(project).mkdir(parents=True, exist_ok=True)
-    data = io.BytesIO()  # Writing to a file, polars would turn a full disk into its own error.
-    as_loci(loci).write_parquet(data, metadata={"name": name})
     with replacing(_path(project, name)) as scratch:
-        scratch.write_bytes(data.getbuffer())
+        write_parquet(as_loci(loci), scratch, {"name": name})
 
 
 def delete_set(project: Project, name: str) -> None:
