@@ -20,7 +20,7 @@ import chromview
 from chromview.gui.app import start_application
 from chromview.gui.boundaries.items import peak_of
 from chromview.gui.export.composer import ComposeDialog
-from chromview.gui.napari.actions import Launcher
+from chromview.gui.napari.actions import ViewerAction
 from chromview.gui.session import ClusterRef
 from chromview.gui.window import MainWindow
 from chromview.queries.filters import Filter
@@ -118,7 +118,7 @@ def demo(camera: Camera) -> None:
     camera.shoot("loop")
     session.go_to(Locus(**opening))
 
-    launcher = next(it for it in window.menus.napari.actions() if isinstance(it, Launcher))
+    launcher = next(it for it in window.menus.napari.actions() if isinstance(it, ViewerAction))
     session.select(item=None, cluster=None, time="D5")
     launcher.trigger()
     camera.settle(lambda: launcher.viewer and launcher.viewer.exportable)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from qtpy.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
 
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import CANCEL, dialog_buttons
 from chromview.gui.toolkit.prompts import present
 from chromview.gui.toolkit.style import label, plain, primary, short_path
 from chromview.project import Project
@@ -42,10 +43,8 @@ class AnnotationDialog(QDialog):
             layout.addWidget(about)
         self.refresh = QCheckBox("Get the newest, even of what is on this computer")
         place = f"Downloads are kept for all your projects, in {short_path(cache_folder())}."
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = dialog_buttons(self, CANCEL)
         self.get_button = primary(buttons.addButton("Get", QDialogButtonBox.ButtonRole.AcceptRole))
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         layout.addStretch()
         for widget in (self.refresh, label(place, "muted", wrap=True), buttons):
             layout.addSpacing(10)

@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from qtpy.QtCore import QObject, Signal
 
 from chromview.gui.session import Session
 from chromview.gui.toolkit.errors import as_sentence
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.jobs import Latest
 from chromview.gui.warmup import WARM_UP
 from chromview.project import Import, Project, change_project
 from chromview.results.study import Study, stale_runs
 from chromview.results.wording import counted
 from chromview.workflows.inputs import find_moved, relink
 from chromview_core.design import Design
-from chromview_core.errors import InputError, explain
+from chromview_core.errors import InputError
 from chromview_core.runtime import Runtime
+
+_LOOKING = "Checking the inputs"
 
 
 @dataclass(frozen=True)
@@ -55,21 +58,16 @@ class InputWatch(QObject):
         super().__init__(session)
         self._session = session
         self.status = InputStatus()
-        self._job: Job | None = None
+        self._looking = Latest(session.jobs, _LOOKING)
         self._tried: set[tuple[Path, Import]] = set()
         session.study_changed.connect(self.look)
 
     def look(self) -> None:
-        if self._job:
-            self._job.abandon()
-        if self._session.study is None:
+        if study := self._session.study:
+            self._looking.start(partial(_status, study, self.status), self._show, self._mention)
+        else:
+            self._looking.drop()
             self._show(InputStatus())
-            return
-        study, last = self._session.study, self.status
-        self._job = self._session.jobs.start(
-            "Checking the inputs", lambda runtime: _status(study, last, runtime), self._show,
-            self._mention, quiet=True,
-        )  # fmt: skip
 
     def relink(self, folder: Path) -> None:
         """Find the missing files anywhere under a folder."""
@@ -109,7 +107,5 @@ class InputWatch(QObject):
 
     def _mention(self, error: BaseException) -> None:
         """The user asked for none of this, and a read-only project is still worth browsing."""
-        if message := explain(error):
+        if message := self._session.jobs.explained(_LOOKING, error):
             self._session.message.emit(as_sentence(message))
-        else:
-            self._session.jobs.failed.emit("Checking the inputs", error)

@@ -1,10 +1,10 @@
 """The menu bar: the window's own actions, and those that its views offer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Protocol
 
-from qtpy.QtGui import QAction, QKeySequence
+from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QDockWidget, QMenu, QMenuBar, QMessageBox
 
 from chromview.gui.analyses import AnalysesTab
@@ -15,6 +15,7 @@ from chromview.gui.locus import LocusView, NavigationBar
 from chromview.gui.napari import napari_actions
 from chromview.gui.results import ResultsPanel
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import add_tick, new_action
 from chromview.gui.toolkit.prompts import present, settings
 from chromview.gui.toolkit.style import ThemeName, icon, literal
 from chromview.gui.workspace import Workspace, recent_projects
@@ -90,8 +91,8 @@ class Menus:
             f"<tr><td><b>{keys}</b></td><td>{it}</td></tr>" for keys, it in _KEYS.items()
         )
         keys = f"<table cellpadding='4'>{rows}</table>"
-        _add(help_menu, "Mouse and keys", partial(self._tell, "Mouse and keys", keys), "F1")
-        _add(help_menu, "About chromview", partial(self._tell, "About chromview", _ABOUT))
+        new_action(help_menu, "Mouse and keys", partial(self._tell, "Mouse and keys", keys), "F1")
+        new_action(help_menu, "About chromview", partial(self._tell, "About chromview", _ABOUT))
 
     def set_project_open(self, is_open: bool) -> None:
         for action in self._needing_project:
@@ -104,19 +105,21 @@ class Menus:
 
     def _fill_file(self, menu: QMenu) -> None:
         window, workspace = self._window, self._window.workspace
-        _add(menu, "New project", workspace.close_project, "Ctrl+N", "new")
-        _add(menu, "Open project…", window.open_project, "Ctrl+O", "folder")
+        new_action(menu, "New project", workspace.close_project, "Ctrl+N", "new")
+        new_action(menu, "Open project…", window.open_project, "Ctrl+O", "folder")
         recent = menu.addMenu(icon("clock"), "Open recent")
         recent.aboutToShow.connect(partial(self._fill_recent, recent))
-        _add(menu, "Make the demo", workspace.run_demo, picture="demo")
+        new_action(menu, "Make the demo", workspace.run_demo, picture="demo")
         menu.addSeparator()
-        _add(menu, "Add files or a sheet…", window.add_files, "Ctrl+I", "add")
-        _add(menu, "Add a folder…", window.add_folder, picture="import")
+        new_action(menu, "Add files or a sheet…", window.add_files, "Ctrl+I", "add")
+        new_action(menu, "Add a folder…", window.add_folder, picture="import")
         self._needing_project += [
-            _add(menu, "Get annotation…", window.get_annotation, picture="gene"),
-            _add(menu, "Edit samples…", workspace.intake.edit, picture="edit"),
-            _add(menu, "Import check…", window.show_check, picture="check"),
-            locate := _add(menu, "Locate missing files…", window.locate_inputs, picture="link"),
+            new_action(menu, "Get annotation…", window.get_annotation, picture="gene"),
+            new_action(menu, "Edit samples…", workspace.intake.edit, picture="edit"),
+            new_action(menu, "Import check…", window.show_check, picture="check"),
+            locate := new_action(
+                menu, "Locate missing files…", window.locate_inputs, picture="link"
+            ),
         ]
         menu.aboutToShow.connect(lambda: locate.setEnabled(bool(workspace.inputs.status.missing)))
         export = self.export = menu.addMenu(icon("export"), "Export")
@@ -124,12 +127,16 @@ class Menus:
         self._needing_project.append(export.menuAction())
         self._offer(export, [*window.results.menu_actions(), window.analyses.report_action])
         menu.addSeparator()
-        _add(menu, "Quit", self._parent.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        new_action(menu, "Quit", self._parent.close, "Ctrl+Q").setMenuRole(
+            QAction.MenuRole.QuitRole
+        )
 
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for folder in recent_projects():
-            _add(menu, literal(str(folder)), partial(self._window.workspace.open_project, folder))
+            new_action(
+                menu, literal(str(folder)), partial(self._window.workspace.open_project, folder)
+            )
         if menu.isEmpty():
             menu.addAction("None yet").setEnabled(False)
 
@@ -141,40 +148,34 @@ class Menus:
         self.napari.addActions(napari_actions(window.session, self._parent))
         self._offer(menu, self.napari.actions())
         self._offer(menu, panels)
-        self._needing_project.append(_add(menu, "Reset the layout", window.reset_layout))
+        self._needing_project.append(new_action(menu, "Reset the layout", window.reset_layout))
         menu.addSeparator()
         menu.addAction(colours := style_action(window.session, self._parent))
         self._needing_project.append(colours)
-        self.dark = _add(menu, "Dark theme", self._switch_theme, "Ctrl+D")
-        self.dark.setCheckable(True)
-        self.dark.setChecked(window.session.theme == "dark")
+        self.dark = add_tick(menu, "Dark theme", self._switch_theme, window.session.theme == "dark")
+        self.dark.setShortcut("Ctrl+D")
 
     def _fill_locus(self, menu: QMenu) -> None:
         window, step = self._window, self._window.session.step_requested.emit
         menu.addActions(window.navigation.menu_actions())
         menu.addSeparator()
-        _add(menu, "Next result", partial(step, 1), "F", "next")
-        _add(menu, "Previous result", partial(step, -1), "B", "previous")
-        _add(menu, "Search the results", self._search, "Ctrl+F", "filter")
+        new_action(menu, "Next result", partial(step, 1), "F", "next")
+        new_action(menu, "Previous result", partial(step, -1), "B", "previous")
+        new_action(menu, "Search the results", self._search, "Ctrl+F", "filter")
         self._offer(menu, window.locus.menu_actions())
 
     def _fill_run(self, menu: QMenu) -> None:
         window = self._window
         self._needing_project += [
-            _add(menu, "Analyse", window.session.analysis_requested.emit, "F9", "play"),
-            *(
-                _add(
-                    menu,
-                    f"{ENGINES[name].title}…",
-                    partial(window.show_engine, name),
-                    it.shortcut,
-                    it.icon,
-                )
-                for name, it in ENGINE_VIEWS.items()
-            ),
-            _add(menu, "Runs…", window.show_runs, picture="clock"),
+            new_action(menu, "Analyse", window.session.analysis_requested.emit, "F9", "play"),
+            *(self._add_engine(menu, name) for name in ENGINE_VIEWS),
+            new_action(menu, "Runs…", window.show_runs, picture="clock"),
         ]
         self._offer(menu, window.analyses.menu_actions())
+
+    def _add_engine(self, menu: QMenu, name: str) -> QAction:
+        views, show = ENGINE_VIEWS[name], partial(self._window.show_engine, name)
+        return new_action(menu, f"{ENGINES[name].title}…", show, views.shortcut, views.icon)
 
     def _offer(self, menu: QMenu, actions: Iterable[QAction]) -> None:
         menu.addSeparator()
@@ -191,14 +192,3 @@ class Menus:
 
     def _tell(self, title: str, html: str) -> None:
         present(QMessageBox(QMessageBox.Icon.NoIcon, title, html, parent=self._parent))
-
-
-def _add(
-    menu: QMenu, text: str, act: Callable[[], object], keys: str = "", picture: str = ""
-) -> QAction:
-    action = menu.addAction(text)
-    action.triggered.connect(lambda: act())
-    action.setShortcut(QKeySequence(keys))
-    if picture:
-        action.setIcon(icon(picture))
-    return action

@@ -6,16 +6,20 @@ from functools import partial
 from typing import Protocol
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QFrame, QWidget
 
 from chromview.gui.inputs import InputStatus
+from chromview.gui.toolkit.controls import passage, push_button, show_text
 from chromview.gui.toolkit.errors import as_sentence
-from chromview.gui.toolkit.style import label, plain, tool_button
+from chromview.gui.toolkit.layouts import FLUSH, hbox, vbox
+from chromview.gui.toolkit.style import plain, tool_button
 from chromview.project import Run
 from chromview.results.staleness import named
 from chromview.results.study import Study
 from chromview.workflows.engines import ENGINES
 from chromview_core.messages import Mention, parts_of
+
+_MARGINS = 10, 4, 4, 4
 
 
 class Remedies(Protocol):
@@ -39,22 +43,16 @@ class Notice(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "notice")
-        self.text = label(wrap=True)
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.button, self.second_button = QPushButton(), QPushButton()
-        self.next_button = tool_button("next", "Show the next notice", "1 of 1")
+        self.text = passage()
+        self.button = push_button("", partial(self._act, 0))
+        self.second_button = push_button("", partial(self._act, 1))
+        self.next_button = tool_button(
+            "next", "Show the next notice", "1 of 1", lambda: self._turn_to(self._at + 1)
+        )
         self.next_button.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
-        self.next_button.clicked.connect(lambda: self._turn_to(self._at + 1))
-        self.dismiss_button = tool_button("close", "Dismiss")
-        self.dismiss_button.clicked.connect(self._dismiss)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 4, 4, 4)
-        layout.addWidget(self.text, 1)
-        for place, button in enumerate((self.button, self.second_button)):
-            button.clicked.connect(partial(self._act, place))
-            layout.addWidget(button)
-        layout.addWidget(self.next_button)
-        layout.addWidget(self.dismiss_button)
+        self.dismiss_button = tool_button("close", "Dismiss", act=self._dismiss)
+        buttons = self.button, self.second_button, self.next_button, self.dismiss_button
+        hbox((self.text, 1), *buttons, on=self, margins=_MARGINS)
         self._said: list[Matter] = []
         self._open: list[Matter] = []
         self._at: int = 0
@@ -77,8 +75,7 @@ class Notice(QFrame):
         self.text.setToolTip(plain(matter.details))
         verbs = [*matter.acts, "", ""]
         for button, verb in zip((self.button, self.second_button), verbs, strict=False):
-            button.setText(verb)
-            button.setVisible(bool(verb))
+            show_text(button, verb)
         self.next_button.setText(f"{self._at + 1} of {len(self._open)}")
         self.next_button.setVisible(len(self._open) > 1)
 
@@ -96,13 +93,9 @@ class Summary(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.text = label(wrap=True)
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        dismiss = tool_button("close", "Dismiss")
-        dismiss.clicked.connect(self.hide)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 4, 4, 4)
-        layout.addWidget(self.text, 1)
+        self.text = passage()
+        dismiss = tool_button("close", "Dismiss", act=self.hide)
+        layout = hbox((self.text, 1), on=self, margins=_MARGINS)
         layout.addWidget(dismiss, 0, Qt.AlignmentFlag.AlignTop)
         self.hide()
 
@@ -117,11 +110,8 @@ class Notices(QWidget):
         self._remedies = remedies
         self.missing, self.stale, self.damaged, self.run_notes = (Notice() for _ in range(4))
         self.summary = Summary()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        for notice in (self.missing, self.stale, self.damaged, self.run_notes, self.summary):
-            layout.addWidget(notice)
+        bars = self.missing, self.stale, self.damaged, self.run_notes, self.summary
+        vbox(*bars, on=self, margins=FLUSH, spacing=2)
 
     def show_warnings(self, runs: Sequence[Run]) -> None:
         by_note = {note: run for run in runs for note in run.notes if note.level == "warning"}

@@ -1,28 +1,24 @@
 """The dialog of any engine, made from the options that it declares."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from qtpy.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
-    QHBoxLayout,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QHBoxLayout, QTabWidget, QWidget
 
 from chromview.gui.outline_view import OutlineView
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import CANCEL, dialog_buttons, show_text
 from chromview.gui.toolkit.errors import in_window
 from chromview.gui.toolkit.fields import Choice, Field, Line, Tick, field_for
+from chromview.gui.toolkit.layouts import Part, hbox, holder, vbox
 from chromview.gui.toolkit.style import label, primary
 from chromview.results.wording import capitalized
-from chromview.workflows.engines import ENGINES
+from chromview.workflows.engines.record import Engine
 from chromview.workflows.outline import Outline
 from chromview.workflows.running import earlier_arguments
+from chromview_core.design import Design
 from chromview_core.errors import InputError, explain
 from chromview_core.messages import Mention
 from chromview_core.options import Option
@@ -33,61 +29,56 @@ _ROWS_IN_A_COLUMN = 5
 class RunDialog(QDialog):
     """It starts from the options of the run on screen, and says beforehand what would stop a run.
 
-    An engine's own class brings a `head` to go above the options, `own` fields in place of the
-    usual ones, which that head holds, and its checks in `preview`. It calls `start` last.
+    An engine's own class names its `engine`, and brings its checks in `preview`.
     """
 
-    def __init__(
-        self,
-        session: Session,
-        name: str,
-        parent: QWidget | None = None,
-        head: QWidget | None = None,
-        own: Mapping[str, Field] | None = None,
-    ) -> None:
+    engine: ClassVar[Engine]
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         assert session.study is not None
-        self.session, self.study, self.engine = session, session.study, ENGINES[name]
-        self.design = self.study.project.design
-        options = [it for it in self.engine.options.values() if not it.is_source]
-        usual = [it for it in options if it.name not in (own or {})]
-        self.fields = {it.name: self._field(it) for it in usual} | dict(own or {})
+        self.session, self.study = session, session.study
+        head, own = self._head()
+        usual = [it for it in self.engine.options.values() if not (it.is_source or it.name in own)]
+        self.fields = {it.name: self._field(it) for it in usual} | own
         self.outline = OutlineView()
         self.problem = label(role="error", wrap=True)
-        standard = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(standard.Cancel | standard.RestoreDefaults)
+        defaults = QDialogButtonBox.StandardButton.RestoreDefaults
+        buttons = dialog_buttons(self, CANCEL | defaults)
         self.run_button = primary(buttons.addButton("Run", QDialogButtonBox.ButtonRole.AcceptRole))
-        buttons.accepted.connect(self._run)
-        buttons.rejected.connect(self.reject)
-        buttons.button(standard.RestoreDefaults).clicked.connect(lambda: self.fill({}))
+        self.accepted.connect(self._run)
+        buttons.button(defaults).clicked.connect(lambda: self.fill({}))
         self.setWindowTitle(self.engine.title)
         self.setMinimumWidth(680)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(10)
-        layout.addWidget(label(capitalized(self.engine.purpose), "title"))
-        layout.addLayout(self._row([it for it in usual if not it.group]))
-        if head:
-            layout.addWidget(head, 1)
-        layout.addWidget(self.outline)
         tabs = self._tabs = QTabWidget()
         for group in sorted({it.group for it in usual if it.group}, key="Options".__ne__):
             tabs.addTab(self._page([it for it in usual if it.group == group]), group)
-        for widget in (
+        title = label(capitalized(self.engine.purpose), "title")
+        choices = self._row([it for it in usual if not it.group])
+        hint = label("Grey values are the defaults.", "muted")
+        vbox(
+            title,
+            choices,
+            *head,
+            self.outline,
             tabs,
-            label("Grey values are the defaults.", "muted"),
+            hint,
             self.problem,
             buttons,
-        ):
-            layout.addWidget(widget)
+            on=self,
+            spacing=10,
+        )
         self.run_button.setDefault(True)
         self.run_button.setFocus()
-
-    def start(self) -> None:
         shown = self.study.of(self.engine.name)
         last = max((it.run for it in shown), key=lambda run: run.id, default=None)
         self.fill(earlier_arguments(last.arguments or {}) if last else {})
         for field in self.fields.values():
             field.changed.connect(self.check)
+
+    @cached_property
+    def design(self) -> Design:
+        return self.study.project.design
 
     def fill(self, arguments: Mapping[str, Any]) -> None:
         for name, field in self.fields.items():
@@ -132,9 +123,12 @@ class RunDialog(QDialog):
 
     def show_problem(self, error: BaseException | None) -> None:
         problem = "" if error is None else in_window(explain(error) or repr(error))
-        self.problem.setText(capitalized(problem))
-        self.problem.setVisible(bool(problem))
+        show_text(self.problem, capitalized(problem))
         self.run_button.setEnabled(not problem)
+
+    def _head(self) -> tuple[list[Part], dict[str, Field]]:
+        """What goes above the options, and the fields that it holds in place of the usual ones."""
+        return [], {}
 
     def _field(self, option: Option) -> Field:
         libraries = self.design.libraries()
@@ -156,9 +150,7 @@ class RunDialog(QDialog):
         return row
 
     def _page(self, options: Sequence[Option]) -> QWidget:
-        page = QWidget()
-        columns = QHBoxLayout(page)
-        columns.setSpacing(24)
+        columns = hbox(spacing=24)
         is_wide = any(it.kind is Path for it in options) or len(options) < _ROWS_IN_A_COLUMN
         split = len(options) if is_wide else -(-len(options) // 2)
         for column in filter(None, (options[:split], options[split:])):
@@ -167,8 +159,7 @@ class RunDialog(QDialog):
             for option in column:
                 field = self.fields[option.name]
                 form.addRow("" if isinstance(field, Tick) else option.label, field.widget)
-        return page
+        return holder(columns)
 
     def _run(self) -> None:
         self.session.run_requested.emit(self.engine.name, self.arguments())
-        self.accept()

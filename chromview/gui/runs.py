@@ -7,22 +7,15 @@ from typing import Any
 import polars as pl
 from qtpy.QtCore import QSize, QUrl, Signal
 from qtpy.QtGui import QColor, QDesktopServices, QGuiApplication
-from qtpy.QtWidgets import (
-    QDialog,
-    QHBoxLayout,
-    QPlainTextEdit,
-    QPushButton,
-    QTabWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QDialog, QPlainTextEdit, QTabWidget, QTreeWidgetItem, QWidget
 
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import push_button
 from chromview.gui.toolkit.copying import Copying
 from chromview.gui.toolkit.errors import as_sentence
 from chromview.gui.toolkit.frames import BACKGROUND, DISPLAY, FrameModel, FrameView, Roles
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.jobs import Latest
+from chromview.gui.toolkit.layouts import FLUSH, hbox, holder, vbox
 from chromview.gui.toolkit.prompts import confirm
 from chromview.gui.toolkit.style import COLOURS, icon, label, list_view, plain, primary, tool_button
 from chromview.project import Run
@@ -50,16 +43,9 @@ class _CopyableText(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.text = QPlainTextEdit(readOnly=True)
-        self.copy_button = tool_button("copy", f"Copy the {title.lower()}", "Copy")
-        self.copy_button.clicked.connect(self._copy)
-        head = QHBoxLayout()
-        head.addWidget(label(title, "heading"), 1)
-        head.addWidget(self.copy_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addLayout(head)
-        layout.addWidget(self.text)
+        self.copy_button = tool_button("copy", f"Copy the {title.lower()}", "Copy", self._copy)
+        head = hbox((label(title, "heading"), 1), self.copy_button)
+        vbox(head, self.text, on=self, margins=FLUSH, spacing=2)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.text.toPlainText())
@@ -75,12 +61,12 @@ class RunsDialog(QDialog):
         self.resize(QSize(1120, 620).boundedTo(self.screen().availableSize() * 0.92))
         self._session = session
         self._stale: Mapping[str, str] = {}
-        self._comparing: Job | None = None
+        self._comparing = Latest(session.jobs, "Comparing runs")
         self.list = list_view("Run", "Of", "Made", "Status")
         Copying(self.list)
-        self.show_button = primary(QPushButton("Show"))
-        self.delete_button = QPushButton("Delete…")
-        self._folder_button = QPushButton("Open folder")
+        self.show_button = primary(push_button("Show", self._show_run))
+        self.delete_button = push_button("Delete…", self._delete)
+        self._folder_button = push_button("Open folder", self._open_folder)
         self.notes = _CopyableText("Notes")
         self.command = _CopyableText("Command line")
         self.methods = _CopyableText("Methods paragraph")
@@ -88,35 +74,19 @@ class RunsDialog(QDialog):
         self.tabs = QTabWidget()
         self._lay_out()
         self.list.itemSelectionChanged.connect(self._describe)
-        self.show_button.clicked.connect(lambda: self.show_requested.emit([self._selected()[0].id]))
-        self.delete_button.clicked.connect(self._delete)
-        self._folder_button.clicked.connect(self._open_folder)
         session.study_changed.connect(self._fill)
         self._fill()
 
     def _lay_out(self) -> None:
-        close = QPushButton("Close")
-        close.clicked.connect(self.reject)
-        buttons = QHBoxLayout()
-        for button in (self.show_button, self._folder_button, self.delete_button):
+        own = self.show_button, self._folder_button, self.delete_button
+        for button in own:
             button.setAutoDefault(False)
-            buttons.addWidget(button)
-        buttons.addWidget(label("  Select several runs to compare them.", "muted"), 1)
-        buttons.addWidget(close)
-        details = QWidget()
-        texts = QVBoxLayout(details)
-        texts.setContentsMargins(0, 6, 0, 0)
-        for text, share in ((self.notes, 2), (self.command, 2), (self.methods, 3)):
-            texts.addWidget(text, share)
-        self.tabs.addTab(details, "Details")
+        hint = label("  Select several runs to compare them.", "muted")
+        texts = vbox((self.notes, 2), (self.command, 2), (self.methods, 3), margins=(0, 6, 0, 0))
+        self.tabs.addTab(holder(texts), "Details")
         self.tabs.addTab(self.comparison, "Results and parameters")
-        sides = QHBoxLayout()
-        sides.setSpacing(12)
-        sides.addWidget(self.list, 2)
-        sides.addWidget(self.tabs, 3)
-        layout = QVBoxLayout(self)
-        layout.addLayout(sides)
-        layout.addLayout(buttons)
+        sides = hbox((self.list, 2), (self.tabs, 3), spacing=12)
+        vbox(sides, hbox(*own, (hint, 1), push_button("Close", self.reject)), on=self)
 
     def set_stale(self, stale: Mapping[str, str]) -> None:
         self._stale = stale
@@ -168,16 +138,10 @@ class RunsDialog(QDialog):
         self.methods.text.setPlainText(study.methods(run) if study and run else "")
         if len(runs) > 1:
             self.tabs.setCurrentWidget(self.comparison)
-        if self._comparing:
-            self._comparing.abandon()
+        self._comparing.drop()
         self._compare(pl.DataFrame())
         if study and runs and self.isVisible():
-            self._comparing = self._session.jobs.start(
-                "Comparing runs",
-                lambda _: compare_runs(study.project, runs),
-                self._compare,
-                quiet=True,
-            )
+            self._comparing.start(lambda _: compare_runs(study.project, runs), self._compare)
 
     def showEvent(self, event: object) -> None:
         self._describe()
@@ -185,6 +149,9 @@ class RunsDialog(QDialog):
     def _compare(self, table: pl.DataFrame) -> None:
         self.comparison.frames.set_frame(table)
         self.comparison.fit_columns()
+
+    def _show_run(self) -> None:
+        self.show_requested.emit([self._selected()[0].id])
 
     def _delete(self) -> None:
         names = [run.id for run in self._selected()]

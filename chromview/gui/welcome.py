@@ -12,10 +12,10 @@ from qtpy.QtWidgets import (
     QScrollArea,
     QTreeWidgetItem,
     QVBoxLayout,
-    QWidget,
 )
 
 from chromview.gui.toolkit.jobs import Jobs
+from chromview.gui.toolkit.layouts import hbox, holder, vbox
 from chromview.gui.toolkit.progress import JobsPanel
 from chromview.gui.toolkit.style import (
     EmptyState,
@@ -43,10 +43,9 @@ class Welcome(QScrollArea):
         self.open_button = QPushButton(icon("folder"), " Open a project…")
         self.demo_button = QPushButton(icon("demo"), " Try the demo")
         self.demo_button.setToolTip("Simulate a time course, analyse it and open it")
-        buttons = QHBoxLayout()
-        for button in (self.folder_button, self.open_button, self.demo_button):
+        buttons = self.folder_button, self.open_button, self.demo_button
+        for button in buttons:
             button.setMinimumHeight(34)
-            buttons.addWidget(button)
         self._recent_heading = label("Recent projects", "heading")
         self.recent = list_view("Project", "Folder")
         self.recent.setHeaderHidden(True)
@@ -56,21 +55,12 @@ class Welcome(QScrollArea):
         self.recent.itemClicked.connect(self._choose)
         self.recent.itemActivated.connect(self._choose)
         self.jobs = JobsPanel(jobs)
-        column = QWidget()
+        below = hbox(*buttons), self.jobs, self._recent_heading, self.recent
+        column = holder(vbox(self._banner(), self._drop_zone(), *below, spacing=12))
         column.setFixedWidth(_WIDTH)
-        parts = QVBoxLayout(column)
-        parts.setSpacing(12)
-        parts.addLayout(self._banner())
-        parts.addWidget(self._drop_zone())
-        parts.addLayout(buttons)
-        for widget in (self.jobs, self._recent_heading, self.recent):
-            parts.addWidget(widget)
-        page = QWidget()
-        layout = QVBoxLayout(page)
-        layout.addStretch(2)
-        layout.addWidget(column, alignment=Qt.AlignmentFlag.AlignHCenter)
-        layout.addStretch(3)
-        self.setWidget(page)
+        layout = vbox((None, 2), column, (None, 3))
+        layout.setAlignment(column, Qt.AlignmentFlag.AlignHCenter)
+        self.setWidget(holder(layout))
         self.setWidgetResizable(True)
 
     def set_recent(self, folders: list[Path]) -> None:
@@ -92,16 +82,9 @@ class Welcome(QScrollArea):
     def _banner(self) -> QHBoxLayout:
         logo = QLabel()
         logo.setPixmap(icon("logo").pixmap(QSize(60, 60), self.devicePixelRatioF()))
-        words = QVBoxLayout()
-        words.setSpacing(0)
-        words.addWidget(label("chromview", "display"))
-        words.addWidget(label("See how chromatin changes over a time course.", "muted"))
-        banner = QHBoxLayout()
-        banner.setContentsMargins(0, 0, 0, 10)
-        banner.setSpacing(14)
-        banner.addWidget(logo)
-        banner.addLayout(words, 1)
-        return banner
+        purpose = label("See how chromatin changes over a time course.", "muted")
+        words = vbox(label("chromview", "display"), purpose, spacing=0)
+        return hbox(logo, (words, 1), margins=(0, 0, 0, 10), spacing=14)
 
     def _drop_zone(self) -> QFrame:
         zone = QFrame()

@@ -8,6 +8,7 @@ from chromview.results.boundaries import Boundaries
 from chromview.results.change_rows import PROMOTER, named_rows
 from chromview.results.changes import Changes, column_name
 from chromview.results.comparisons import comparison_title, direct_comparisons, distinct_comparisons
+from chromview.results.listings import row_locus
 from chromview.results.study import Study
 from chromview.results.wording import Row, bases, q_text
 from chromview_core.analysis.significance import ALPHA
@@ -35,9 +36,9 @@ def numbers_of(changes: Changes, row: Row, comparison: Comparison) -> dict[str, 
     return {it: row[name] for it, name in names.items() if row.get(name) is not None}
 
 
-def fold(log2: float, more: str = "higher", less: str = "lower") -> str:
+def fold(log2: float, more: str = "higher") -> str:
     times = 2 ** abs(log2)
-    return f"{times:,.{0 if times >= 10 else 1}f} times {more if log2 > 0 else less}"
+    return f"{times:,.{0 if times >= 10 else 1}f} times {more if log2 > 0 else 'lower'}"
 
 
 def describe_comparison(numbers: dict[str, float], strand: str = "") -> str:
@@ -122,13 +123,15 @@ def _strand(study: Study, row: Row) -> str:
     return str(strands[0]) if len(strands) == 1 else ""
 
 
+def row_in_words(study: Study, changes: Changes, number: int) -> list[str]:
+    """Its name, its place, and then the sentences of `describe_change`."""
+    row = named_rows(study, changes.assay).row(number, named=True)
+    return [*row_heading(row), *describe_change(study, changes, number)]
+
+
 def row_heading(row: Row) -> tuple[str, str]:
     """Of a row of `named_rows`: its gene or else its name, and its place."""
-    places = [
-        str(Locus(row[f"chrom{end}"], row[f"start{end}"], row[f"end{end}"]))
-        for end in ("", "2")
-        if row.get(f"chrom{end}")
-    ]
+    places = [str(it) for end in ("", "2") if (it := row_locus(row, end))]
     place = " to ".join(places)
     if not row["gene"]:
         is_position = bool(places) and row["name"].startswith(f"{row['chrom']}:")

@@ -14,11 +14,7 @@ from chromview_core.timeless.rand_index import adjusted_rand_index
 
 def _sources(clusters: Clusters) -> list[Source]:
     members = [
-        Source(
-            "members",
-            (name,),
-            f"{name.capitalize()} pairs" if it.is_paired else f"Clustered {name}",
-        )
+        Source("members", (name,), it.noun.capitalize() if it.is_paired else f"Clustered {name}")
         for name, it in clusters.clusterings.items()
     ]
     return [*members, Source("regions", (), "All open regions")]

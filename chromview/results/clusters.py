@@ -67,6 +67,11 @@ class Clustering:
         return len(self.sides) == 2
 
     @property
+    def noun(self) -> str:
+        """What its members are, in the plural."""
+        return f"{self.name} pairs" if self.is_paired else self.name
+
+    @property
     def ks(self) -> tuple[int, ...]:
         return tuple(self.selection["k"])
 
@@ -236,8 +241,7 @@ def outcome(clusterings: Mapping[str, Clustering], conditions: int, low: int, hi
     """The last sentence of a run's methods, for which K was asked to be from `low` to `high`."""
     own = clusterings.values()
     results = [
-        f"{len(it.rows) // conditions:,} {it.name}{' pairs' * it.is_paired} into "
-        f"{it.k} cluster{'s' * (it.k > 1)}"
+        f"{len(it.rows) // conditions:,} {it.noun} into {it.k} cluster{'s' * (it.k > 1)}"
         for it in own
     ]
     rule = "by the lowest BIC" if all(it.by_bic for it in own) else "the finest stable grouping"

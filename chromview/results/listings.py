@@ -1,5 +1,6 @@
 """The tables that a user browses: a row for each peak, region, pair or locus of a set."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -60,13 +61,13 @@ def with_nearest_gene(table: pl.DataFrame, genes: pl.DataFrame | None) -> pl.Dat
     return added.select(*first, pl.exclude(first))
 
 
-def row_locus(row: dict[str, Any], side: str = "") -> Locus | None:
+def row_locus(row: Mapping[str, Any], side: str = "") -> Locus | None:
     """`side` is "2" for a pair's other end."""
     chrom = row.get(f"chrom{side}")
     return Locus(chrom, row[f"start{side}"], row[f"end{side}"]) if chrom else None
 
 
-def row_span(row: dict[str, Any]) -> Locus | None:
+def row_span(row: Mapping[str, Any]) -> Locus | None:
     """Both ends of a pair, if they share a chromosome."""
     first, second = row_locus(row), row_locus(row, "2")
     if first and second and first.chrom == second.chrom:

@@ -60,4 +60,4 @@ def _clusters(clusters: Clusters | None) -> Iterator[str]:
     if clusters and clusters.main.k > clusters.main.has_noise:
         main = clusters.main
         found = counted(main.k - main.has_noise, "cluster")
-        yield f"The {main.name}{' pairs' * main.is_paired} that change form {found}."
+        yield f"The {main.noun} that change form {found}."

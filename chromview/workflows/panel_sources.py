@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from chromview.figures.browser.catalogue import arranged, study_tracks
 from chromview.figures.browser.figure import locus_figure, locus_table
+from chromview.figures.changes import heatmap_view
 from chromview.figures.changes.course import course_figure
-from chromview.figures.changes.heatmap import heatmap_figure
 from chromview.figures.clusters import member_figure
 from chromview.figures.description import Figure, Page
 from chromview.figures.edits import About, Edits, Scale, limited
@@ -19,8 +19,8 @@ from chromview.figures.locus.bookmarks import Bookmark, bookmarks_from_json, boo
 from chromview.figures.locus.frame import Emphasis
 from chromview.figures.locus.layout import TrackArrangement
 from chromview.figures.locus.signal import SignalTrack
-from chromview.results.change_heatmap import build_heatmap
-from chromview.results.change_rows import changes_of
+from chromview.results.change_rows import changes_of, row_number
+from chromview.results.changes import Changes
 from chromview.results.study import Study
 from chromview_core.errors import InputError
 from chromview_core.genome import Locus
@@ -32,7 +32,6 @@ def arranged_locus_view(
     layout: TrackArrangement,
     bookmarks: Sequence[Bookmark],
     cluster: tuple[str, int] | None = None,
-    title: str = "",
 ) -> Exportable:
     """One locus, or two side by side. `cluster` stands out."""
     emphasis, tracks = Emphasis(cluster=cluster), arranged(study_tracks(study), layout)
@@ -40,7 +39,7 @@ def arranged_locus_view(
 
     def build(page: Page) -> Figure:
         own, chosen = _moved(study, loci, page.edits), _chosen(study, layout, page.edits)
-        figure = locus_figure(study, own, page, chosen, near, title, emphasis)
+        figure = locus_figure(study, own, page, chosen, near, emphasis=emphasis)
         names = {it.name(chosen.style(it.key)): it for it in tracks}
         shown = [name for name, it in names.items() if not it.is_hidden(chosen.style(it.key))]
         about = replace(figure.about or About(), charts=tuple(names), shown=tuple(shown))
@@ -103,28 +102,27 @@ def member_view(study: Study, details: Mapping[str, Any]) -> Exportable:
     return Exportable("Trajectories of the selection", build, None, "member", details)
 
 
-def _changes_heatmap(study: Study, details: Mapping[str, Any]) -> Exportable:
-    """`details` has the `assay`, and the choices of the Changes tab."""
+def course_view(changes: Changes, number: int, title: str) -> Exportable:
+    """The level of one row of `Changes.table`."""
+    details = {"assay": changes.assay, "title": title}
+    details |= changes.table["name", "start"].row(number, named=True)
+    build = partial(course_figure, changes=changes, number=number, title=title)
+    return Exportable(title, build, None, "course", details)
+
+
+def _course_again(study: Study, details: Mapping[str, Any]) -> Exportable:
     changes = changes_of(study, details["assay"])
-    heatmap = cache(partial(build_heatmap, study, changes, details["group_by"]))
-
-    def build(page: Page) -> Figure:
-        return heatmap_figure(page, heatmap(), details.get("genes", ()), details.get("beside"))
-
-    return Exportable(f"Heatmap of {changes.assay}", build)
-
-
-def _course(study: Study, details: Mapping[str, Any]) -> Exportable:
-    """`details` has the `assay`, the `name` of one of its rows, and a `title`."""
-    changes, title = changes_of(study, details["assay"]), details["title"]
-    if (row := changes.table["name"].index_of(details["name"])) is None:
+    number = row_number(changes, details) if "start" in details else None
+    if number is None:  # A later run may give the region other ends.
+        number = changes.table["name"].index_of(details["name"])
+    if number is None:
         raise InputError(f"{details['name']} was not tested for changes in {changes.assay}")
-    return Exportable(title, lambda page: course_figure(page, changes, row, title))
+    return course_view(changes, number, details["title"])
 
 
 DETAILED: dict[str, Callable[[Study, Mapping[str, Any]], Exportable]] = {
     "locus": _locus_again,
     "member": member_view,
-    "changes-heatmap": _changes_heatmap,
-    "course": _course,
+    "changes-heatmap": heatmap_view,
+    "course": _course_again,
 }

@@ -16,7 +16,7 @@ from chromview_core.runtime import Runtime
 WINDOW = 5000
 METHOD = f"Pearson correlation of coverage in {WINDOW // 1000} kb windows"
 
-_GOOD, _FAIR = 0.9, 0.7
+_IDENTICAL, _GOOD, _FAIR = 1 - 1e-9, 0.9, 0.7
 _CEILING = 0.999  # The quantile at which windows are capped, so that a few pile-ups cannot decide.
 
 Windows = Mapping[str, Floats]
@@ -29,10 +29,14 @@ class Agreement:
     correlation: float | None  # None if a file has not been read, or has the same value throughout.
 
     @property
+    def is_doubtful(self) -> bool:
+        return self.correlation is None or not _FAIR <= self.correlation <= _IDENTICAL
+
+    @property
     def verdict(self) -> str:
         if self.correlation is None:
             return "not known"
-        if self.correlation > 1 - 1e-9:
+        if self.correlation > _IDENTICAL:
             return "identical: one library twice?"
         return (
             "good" if self.correlation >= _GOOD else "fair" if self.correlation >= _FAIR else "poor"

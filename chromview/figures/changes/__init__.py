@@ -1,7 +1,8 @@
 """Figures of the regions, loops and genes that change."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from typing import Any
 
 from chromview.figures.changes.heatmap import heatmap_figure
 from chromview.figures.changes.scatter import PLOTS, plots_of, scatter_figure
@@ -22,40 +23,46 @@ def _split(study: Study, subject: str) -> tuple[Changes, str]:
     return changes_of(study, assay or None), subject[len(assay) + 1 :]
 
 
-def _heatmap(study: Study, changes: Changes, genes: list[str], page: Page) -> Figure:
-    """As it was last set in the window."""
-    state = study.project.read_state(STATE, {})
-    heatmap = build_heatmap(study, changes, state.get("group_by", ""))
-    return heatmap_figure(page, heatmap, genes or state.get("genes", ()), state.get("beside"))
+def heatmap_view(study: Study, details: Mapping[str, Any]) -> Exportable:
+    """`details` has the `assay`, and any choices of the Changes tab."""
+    changes = changes_of(study, details["assay"])
+    heatmap = cache(partial(build_heatmap, study, changes, details.get("group_by", "")))
+
+    def build(page: Page) -> Figure:
+        return heatmap_figure(page, heatmap(), details.get("genes", ()), details.get("beside"))
+
+    return Exportable(f"Heatmap of {changes.assay}", build, None, "changes-heatmap", details)
 
 
-def _heatmap_view(study: Study, subject: str) -> Exportable:
-    changes, genes = _split(study, subject)
-    build = partial(_heatmap, study, changes, genes.replace(",", " ").split())
-    return Exportable(f"Heatmap of {changes.assay}", build)
+def _named_heatmap(study: Study, subject: str) -> Exportable:
+    """As it was last set in the window, unless the subject names genes."""
+    changes, names = _split(study, subject)
+    details = study.project.read_state(STATE, {}) | {"assay": changes.assay}
+    if genes := names.replace(",", " ").split():
+        details["genes"] = genes
+    return heatmap_view(study, details)
 
 
-def _plot_view(plot: str, study: Study, subject: str) -> Exportable:
+def plot_view(plot: str, study: Study, subject: str) -> Exportable:
     changes, key = _split(study, subject)
     layout = changes.layout
     comparisons = [named_comparison(layout, key)] if key else direct_comparisons(layout)
-    return Exportable(
-        f"{PLOTS[plot][0]} plot of {changes.assay}",
-        lambda page: scatter_figure(page, changes, [plot], comparisons),
-    )
+    build = partial(scatter_figure, changes=changes, plots=[plot], comparisons=comparisons)
+    return Exportable(f"{PLOTS[plot][0]} plot of {changes.assay}", build, None, f"{plot}:{subject}")
 
 
 def change_pictures(study: Study) -> Iterator[Picture]:
     if not study.changes:
         return
     first, page = changes_of(study), project_page(study.project)
-    yield Picture(f"Heatmap of {first.assay}", _heatmap(study, first, [], page))
+    heatmap = _named_heatmap(study, "")
+    yield Picture(heatmap.title, heatmap.build(page))
     for changes in study.changes:
         plots = scatter_figure(page, changes, plots_of(changes), [clearest_comparison(changes)])
         yield Picture(f"{changes.assay}, where most changes", plots, changes is not first)
 
 
 VIEWS: dict[str, Callable[[Study, str], Exportable]] = {
-    "changes": _heatmap_view,
-    **{plot: partial(_plot_view, plot) for plot in PLOTS},
+    "changes": _named_heatmap,
+    **{plot: partial(plot_view, plot) for plot in PLOTS},
 }

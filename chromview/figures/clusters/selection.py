@@ -4,7 +4,6 @@ import numpy as np
 
 from chromview.figures.axes import Axis, nice_ticks, number
 from chromview.figures.charts import Chart, chart_grid
-from chromview.figures.clusters.trajectories import describe
 from chromview.figures.description import Figure, Lines, Mark, Page, Points, Rects
 from chromview.figures.legends import ColorBar, Key
 from chromview.results.clusters import Clustering
@@ -69,7 +68,7 @@ def selection_figure(page: Page, clustering: Clustering, headed: bool = True) ->
     return chart_grid(
         page,
         [chart],
-        title=f"Number of clusters of {describe(clustering)}" * headed,
+        title=f"Number of clusters of {clustering.noun}" * headed,
         note=selection_note(clustering) if headed or clustering.at_edge else "",
         legend=legend,
         aspect=0.45,

@@ -57,7 +57,7 @@ def trajectories_figure(
         look,
         [_highlighted(page, chart, time) for chart in charts],
         len(groups) * _columns(look, count, len(charts[0].x.categories), len(groups)),
-        title=f"Trajectories of {describe(clustering)}, K = {clustering.k}" if headed else "",
+        title=f"Trajectories of {clustering.noun}, K = {clustering.k}" if headed else "",
         note=look.explanation(),
         legend=look.legend(headed),
         plot_height=look.height(charts[0], 7.5 if headed else 5.2),
@@ -155,10 +155,6 @@ def time_axis_figure(
             depth += 1.3 * size
     whole = Box(0, 0, page.width, depth)
     return Figure(page.width, depth, [Panel("Time", whole, marks)], page.theme.background)
-
-
-def describe(clustering: Clustering) -> str:
-    return f"{clustering.name} pairs" if clustering.is_paired else clustering.name
 
 
 def splits(clusters: Clusters, clustering: Clustering) -> list[Split]:

@@ -5,22 +5,23 @@ from functools import partial
 from typing import Any
 
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QPushButton, QStackedWidget, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from chromview.gui.analyses.result import ResultView
 from chromview.gui.session import Session
 from chromview.gui.toolkit import prompts
+from chromview.gui.toolkit.controls import push_button, show_text
 from chromview.gui.toolkit.errors import as_sentence
 from chromview.gui.toolkit.jobs import Job
 from chromview.gui.toolkit.progress import JobCard
 from chromview.gui.toolkit.style import EmptyState, primary
+from chromview.results.listings import row_locus
 from chromview.results.study import Study
 from chromview.workflows.analyses import Analysis, Finding, Loci, MissingData
 from chromview.workflows.analyses.finding import Rows
 from chromview.workflows.analyses.other_data import MissingFiles
 from chromview.workflows.annotation.sources import offered
 from chromview_core.errors import explain
-from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
 
 _DOWNLOADS = {"genes": "genes", "go": "Gene Ontology", "sequence": "the sequence"}
@@ -51,7 +52,8 @@ class FindingPane(QStackedWidget):
         self._remedy: Callable[[], object] = lambda: None
         self._downloads: tuple[str, ...] = ()
         self.result = ResultView(session)
-        self.button, self.download_button = primary(QPushButton()), primary(QPushButton())
+        self.button = primary(push_button("", lambda: self._remedy()))
+        self.download_button = primary(push_button("", self._ask_for_downloads))
         self.empty = EmptyState("chart", "", button=self.button)
         column = self.empty.layout()
         assert isinstance(column, QVBoxLayout)
@@ -62,10 +64,6 @@ class FindingPane(QStackedWidget):
         self._cards.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for page in (self.empty, self._waiting, self.result):
             self.addWidget(page)
-        self.button.clicked.connect(lambda: self._remedy())
-        self.download_button.clicked.connect(
-            lambda: session.annotation_requested.emit(self._downloads)
-        )
         self.result.rows_chosen.connect(self._follow_rows)
         self.result.loci_chosen.connect(self.list_loci)
 
@@ -114,16 +112,14 @@ class FindingPane(QStackedWidget):
         if isinstance(lack, MissingFiles) and (study := self._session.study):
             self._downloads = tuple(filter(offered(study.project.genome).get, lack.downloads))
             names = " and ".join(_DOWNLOADS[it] for it in self._downloads)
-            self.download_button.setText(f"Get {names}…")
-            self.download_button.setVisible(bool(names))
+            show_text(self.download_button, f"Get {names}…" if names else "")
 
     def say(
         self, title: str, hint: str = "", action: str = "", then: Callable[[], object] = dict
     ) -> None:
         self._remedy = then
         self.empty.set_text(title, hint)
-        self.button.setText(action)
-        self.button.setVisible(bool(action))
+        show_text(self.button, action)
         self.download_button.hide()
         self.setCurrentWidget(self.empty)
 
@@ -132,8 +128,11 @@ class FindingPane(QStackedWidget):
             self._session.message.emit(f"{loci.title}: no loci")
             return
         self._session.loci_requested.emit(loci.title, loci.table)
-        if None not in (place := loci.table.select("chrom", "start", "end").row(0)):
-            self._session.reveal(Locus(*place))
+        if place := row_locus(loci.table.row(0, named=True)):
+            self._session.reveal(place)
+
+    def _ask_for_downloads(self) -> None:
+        self._session.annotation_requested.emit(self._downloads)
 
     def _again(self, key: Hashable) -> None:
         self.outcomes.pop(key, None)
@@ -146,8 +145,7 @@ class FindingPane(QStackedWidget):
 
         def failed(error: BaseException) -> None:
             self.outcomes[key] = error
-            if explain(error) is None:
-                self._session.jobs.failed.emit(title, error)
+            self._session.jobs.explained(title, error)
 
         def finished() -> None:
             if self._running.get(key) == (job, card):

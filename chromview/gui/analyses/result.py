@@ -1,28 +1,21 @@
 """One finding: its reading, its figure, its tables and its method."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
 import polars as pl
 from qtpy.QtCore import QModelIndex, Qt, Signal
-from qtpy.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QHBoxLayout,
-    QScrollArea,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from chromview.figures.picking import Catch, Hit
 from chromview.gui.charts import GESTURES, ChartView
+from chromview.gui.saving import ask_and_write
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import passage, show_text
 from chromview.gui.toolkit.frames import FrameModel, FrameView
-from chromview.gui.toolkit.prompts import ask_target
+from chromview.gui.toolkit.layouts import FLUSH, STRETCH, hbox, holder, scrolling, vbox
 from chromview.gui.toolkit.style import label, tool_button
 from chromview.project.disk import replacing
 from chromview.project.tables import write_tsv
@@ -56,46 +49,28 @@ class ResultView(QWidget):
         super().__init__()
         self._session = session
         self.finding: Finding | None = None
-        self.reading, self.method = label(wrap=True), label(wrap=True)
-        self.context = label(role="muted", wrap=True)
-        for text in (self.context, self.reading, self.method):
-            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.context, self.reading, self.method = passage("muted"), passage(), passage()
         self.method.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.method.setMargin(12)
         self.chart = ChartView(session, selects=True)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        # A bar that came and went would change the width, and so the height, without end.
-        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._scroll.setWidget(self.chart)
+        self._scroll = scrolling(self.chart)
         self._model = _SortedModel()
         self.table = FrameView(self._model)
         self.table.setSortingEnabled(True)
         self.table_choice = QComboBox()
         self.table_choice.setAccessibleName("Table")
-        self.export_button = tool_button("table", "Save this table as TSV", "Export table…")
+        self.export_button = tool_button(
+            "table", "Save this table as TSV", "Export table…", self._export
+        )
 
-        figure, tables = QWidget(), QWidget()
-        layout = QVBoxLayout(figure)
-        layout.setContentsMargins(0, 0, 0, 2)
-        layout.setSpacing(2)
-        layout.addWidget(self._scroll)
-        layout.addWidget(label(f"Click or drag to list loci. {GESTURES}", "muted", True))
-        layout = QVBoxLayout(tables)
-        layout.setContentsMargins(0, 4, 0, 0)
-        layout.addLayout(row := QHBoxLayout())
-        row.addWidget(self.table_choice)
-        row.addStretch()
-        row.addWidget(self.export_button)
-        layout.addWidget(self.table)
+        hint = label(f"Click or drag to list loci. {GESTURES}", "muted", True)
+        figure = holder(vbox(self._scroll, hint, margins=(0, 0, 0, 2), spacing=2))
+        tools = hbox(self.table_choice, STRETCH, self.export_button)
+        tables = holder(vbox(tools, self.table, margins=(0, 4, 0, 0)))
         self.tabs = QTabWidget(documentMode=True)
         for page, name in ((figure, "Figure"), (tables, "Table"), (self.method, "Method")):
             self.tabs.addTab(page, name)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.context)
-        layout.addWidget(self.reading)
-        layout.addWidget(self.tabs, 1)
+        vbox(self.context, self.reading, (self.tabs, 1), on=self, margins=FLUSH)
 
         self.chart.describe = self._describe
         self.chart.selected.connect(self._pick_marks)
@@ -104,15 +79,13 @@ class ResultView(QWidget):
         self.table.clicked.connect(self._pick_row)
         self.table.activated.connect(self._pick_row)
         self.table_choice.activated.connect(self._show_table)
-        self.export_button.clicked.connect(self._export)
 
     def show_finding(self, finding: Finding, analysis: Analysis[Any]) -> None:
         if finding is self.finding:
             return
         self.finding = finding
         self.reading.setText(finding.reading)
-        self.context.setText(finding.context or analysis.explanation)
-        self.context.setVisible(bool(self.context.text()))
+        show_text(self.context, finding.context or analysis.explanation)
         method = analysis.method, finding.sources, CORRECTION * ("q" in finding.table.columns)
         self.method.setText(" ".join(filter(None, method)))
         self.chart.set_figure(None)  # Its marks stand for the rows of another table.
@@ -150,19 +123,13 @@ class ResultView(QWidget):
     def _export(self) -> None:
         rows = self._model.frame.drop(_ROW)
 
-        def write(path: Path, runtime: Runtime) -> None:
+        def write(path: Path, runtime: Runtime) -> str:
             with replacing(path) as scratch:
                 write_tsv(rows, scratch)
+            return f"Wrote {counted(len(rows), 'row')} to {path}"
 
-        def save(path: Path) -> None:
-            said = f"Wrote {counted(len(rows), 'row')} to {path}"
-            self._session.jobs.start(
-                "Exporting the table",
-                partial(write, path),
-                lambda _: self._session.message.emit(said),
-            )
-
-        ask_target(self, "Export the table", "table.tsv", save)
+        question, doing = "Export the table", "Exporting the table"
+        ask_and_write(self, self._session, question, doing, "table.tsv", write)
 
     def _point(self, hit: Hit | None) -> None:
         is_link = hit is not None and hit.id is not None

@@ -5,15 +5,17 @@ from pathlib import Path
 
 from qtpy.QtCore import QEvent
 from qtpy.QtGui import QAction
-from qtpy.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QComboBox, QWidget
 
 from chromview.gui.analyses.catalogue import LISTED, Catalogue
 from chromview.gui.analyses.pane import FindingPane, basis, sentence
 from chromview.gui.export import Exportable
 from chromview.gui.session import Session
 from chromview.gui.toolkit import prompts
-from chromview.gui.toolkit.jobs import Job
-from chromview.gui.toolkit.style import icon, label, tool_button
+from chromview.gui.toolkit.controls import new_action, refill
+from chromview.gui.toolkit.jobs import Latest
+from chromview.gui.toolkit.layouts import FLUSH, hbox, vbox
+from chromview.gui.toolkit.style import label, tool_button
 from chromview.project import Project
 from chromview.results.replicate_support import load_agreement
 from chromview.results.study import Study
@@ -61,7 +63,7 @@ class AnalysesTab(QWidget):
         self._basis: object = None
         self._folder: Path | None = None
         self._choices: Choices | None = None
-        self._surveying: Job | None = None
+        self._surveying = Latest(session.jobs, "Analyses")
 
         self.catalogue, self.pane = Catalogue(), FindingPane(session)
         self.title, self.choice = label(role="title", wrap=True), QComboBox()
@@ -69,41 +71,24 @@ class AnalysesTab(QWidget):
         self.choice.setAccessibleName("Assay or clustering")
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.choice.setMaximumWidth(280)
-        self.report_action = QAction(icon("report"), "Write report…", self)
-        self.save_action = QAction(icon("save"), "Run all analyses and save them", self)
-        self._report_button = tool_button(
-            "report", "Write every analysis to one HTML page", "Report…"
+        self.report_action = new_action(self, "Write report…", self._ask_for_report, "", "report")
+        self.save_action = new_action(
+            self, "Run all analyses and save them", self._save_all, "", "save"
         )
-        self._lay_out()
+        tip = "Write every analysis to one HTML page"
+        self._report_button = tool_button("report", tip, "Report…", self._ask_for_report)
+        header = hbox((self.title, 1), self.choice, self._report_button, spacing=6)
+        right = vbox(header, (self.pane, 1), margins=(10, 6, 6, 0), spacing=6)
+        hbox(self.catalogue, (right, 1), on=self, margins=FLUSH, spacing=0)
 
         self.catalogue.chosen.connect(self.show_analysis)
         self.choice.textActivated.connect(self._choose)
         self.pane.changed.connect(self._refresh)
         self.pane.found.connect(self._keep)
-        self.report_action.triggered.connect(self._ask_for_report)
-        self._report_button.clicked.connect(self._ask_for_report)
-        self.save_action.triggered.connect(self._save_all)
         session.study_changed.connect(self._study_changed)
         session.state_changed.connect(self._state_changed)
         session.theme_changed.connect(self._mark)
         self._study_changed()
-
-    def _lay_out(self) -> None:
-        header = QHBoxLayout()
-        header.addWidget(self.title, 1)
-        header.addWidget(self.choice)
-        header.addWidget(self._report_button)
-        right = QVBoxLayout()
-        right.setContentsMargins(10, 6, 6, 0)
-        right.addLayout(header)
-        right.addWidget(self.pane, 1)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.catalogue)
-        layout.addLayout(right, 1)
-        header.setSpacing(6)
-        right.setSpacing(6)
 
     def show_analysis(self, name: str) -> None:
         self._name = name
@@ -146,9 +131,8 @@ class AnalysesTab(QWidget):
             self._refresh()
 
     def _outdate(self) -> None:
-        if self._surveying:
-            self._surveying.abandon()
-        self._choices, self._surveying = None, None
+        self._surveying.drop()
+        self._choices = None
 
     def _surveyed(self, choices: Choices) -> None:
         """It opens on an analysis that can run, and a quick one."""
@@ -178,11 +162,8 @@ class AnalysesTab(QWidget):
             self.pane.say("No project is open", "Open a project, or drop in files.")
         elif self._choices is None:
             self.pane.say("Looking at the project…")
-            if self.isVisible() and self._surveying is None:
-                survey = partial(_survey, study)
-                self._surveying = self._session.jobs.start(
-                    "Analyses", survey, self._surveyed, quiet=True
-                )
+            if self.isVisible() and not self._surveying.job:
+                self._surveying.start(partial(_survey, study), self._surveyed)
         elif isinstance(choices, MissingData):
             self.pane.show_lack(choices)
         else:
@@ -192,11 +173,8 @@ class AnalysesTab(QWidget):
     def _offer(self, choices: list[str]) -> None:
         """The assay that the user last chose stays chosen from one analysis to the next."""
         wanted = set(self._preferred.split(", "))
-        self.choice.clear()
-        self.choice.addItems(choices)
-        self.choice.setCurrentText(
-            max(choices, key=lambda it: len(wanted & set(it.split(", "))), default="")
-        )
+        alike = max(choices, key=lambda it: len(wanted & set(it.split(", "))), default="")
+        refill(self.choice, {it: it for it in choices}, alike)
         self.choice.setVisible(any(choices))
         self.choice.setEnabled(len(choices) > 1)
 

@@ -2,20 +2,16 @@
 
 from typing import Any
 
-from qtpy.QtWidgets import QWidget
-
 from chromview.gui.run_dialog import RunDialog
-from chromview.gui.session import Session
 from chromview.workflows.chromtime.plan import outline_of, plan_parts
+from chromview.workflows.engines import ENGINES
 from chromview.workflows.outline import Outline
 from chromview_core.chromtime.options import Options
 from chromview_core.options import declared
 
 
 class ChromTimeDialog(RunDialog):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
-        super().__init__(session, "chromtime", parent)
-        self.start()
+    engine = ENGINES["chromtime"]
 
     def preview(self, arguments: dict[str, Any]) -> Outline:
         chosen = {name: arguments.pop(name, None) for name in ("assay", "condition", "mode")}

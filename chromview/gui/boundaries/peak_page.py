@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QTextBrowser
 from chromview.figures.theme import Theme
 from chromview.gui.boundaries.items import calls_of
 from chromview.gui.session import PeakRef, Session
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.jobs import Latest
 from chromview.gui.toolkit.style import COLOURS
 from chromview.results.boundaries import Boundaries, block_locus
 from chromview.results.change_words import describe_block
@@ -27,7 +27,8 @@ class PeakPage(QTextBrowser):
     def __init__(self, session: Session) -> None:
         super().__init__(openLinks=False)
         self._session = session
-        self._job: Job | None = None
+        # Finding the nearest gene would queue behind whatever else polars is doing.
+        self._describing = Latest(session.jobs, "Describing the peak")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         session.selection_changed.connect(self._describe)
         session.theme_changed.connect(self._describe)
@@ -35,17 +36,12 @@ class PeakPage(QTextBrowser):
     def _describe(self) -> None:
         study, selection = self._session.study, self._session.selection
         item = selection.item
-        if self._job:
-            self._job.abandon()
         if study and isinstance(item, PeakRef) and (boundaries := calls_of(study, item)):
             block = item.row // len(boundaries.lineage.times)
             text = _PeakText(self._session.colors, selection.time)
-            # Finding the nearest gene would queue behind whatever else polars is doing.
-            self._job = self._session.jobs.start(
-                "Describing the peak", lambda _: text.html(study, boundaries, block), self._show,
-                quiet=True,
-            )  # fmt: skip
+            self._describing.start(lambda _: text.html(study, boundaries, block), self._show)
         else:
+            self._describing.drop()
             self.clear()
 
     def _show(self, html: str) -> None:
@@ -68,13 +64,13 @@ class _PeakText:
                 f"<div>{escape(it)}</div>" for it in describe_block(study, boundaries, locus)
             ]
             facts += [str(locus), *_nearest_gene(study, locus)]
-        story = escape(describe_peak(rows, boundaries.lineage))
+        course = escape(describe_peak(rows, boundaries.lineage))
         calls = self._table(("Time", "Call", "Width", "Posterior", "q"), rows, [
             [self._word(row["dynamic"]), _width(row), f"{row['posterior']:.2f}", _q(row)]
             for row in rows
         ])  # fmt: skip
         return (
-            f"<div><b>{story}</b></div>{''.join(changes)}"
+            f"<div><b>{course}</b></div>{''.join(changes)}"
             f"<div style='margin: 3px 0 4px 0'>{'<br>'.join(map(self._muted, facts))}</div>"
             f"{calls}{self._side(rows, 'left')}{self._side(rows, 'right')}"
         )

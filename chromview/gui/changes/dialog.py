@@ -2,21 +2,17 @@
 
 from typing import Any
 
-from qtpy.QtWidgets import QWidget
-
 from chromview.gui.run_dialog import RunDialog
-from chromview.gui.session import Session
 from chromview.gui.toolkit.fields import Choice, Field
 from chromview.workflows.changes.plan import outline_of, plan_parts, testable_assays
+from chromview.workflows.engines import ENGINES
 from chromview.workflows.engines.changes import ChangesRequest
 from chromview.workflows.outline import Outline
 from chromview_core.options import Option
 
 
 class ChangesDialog(RunDialog):
-    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
-        super().__init__(session, "changes", parent)
-        self.start()
+    engine = ENGINES["changes"]
 
     def preview(self, arguments: dict[str, Any]) -> Outline:
         request = ChangesRequest(self.study.project.folder, **arguments)

@@ -13,7 +13,7 @@ from chromview.gui.session import Session
 from chromview.queries.change_filters import ChangeFilter, with_changes
 from chromview.results.change_heatmap import Heatmap
 from chromview.results.change_rows import changes_of, named_rows
-from chromview.results.change_words import describe_change, row_heading
+from chromview.results.change_words import row_in_words
 from chromview.results.changes import Changes
 from chromview.results.comparisons import comparison_key
 from chromview.results.kind import Listing, Source
@@ -57,10 +57,8 @@ class Pointer:
         if hit.tag == GROUP or not (study and (found := self._row_at(hit))):
             return hit.tip
         changes, number = found
-        name, place = row_heading(named_rows(study, changes.assay).row(number, named=True))
-        return lines(
-            f"{changes.assay}: {name}", place, *describe_change(study, changes, number)[:4]
-        )
+        name, place, *sentences = row_in_words(study, changes, number)
+        return lines(f"{changes.assay}: {name}", place, *sentences[:4])
 
     def _visit(self, hit: Hit) -> None:
         if hit.tag == GROUP:

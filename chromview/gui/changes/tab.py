@@ -1,23 +1,14 @@
 """The Changes tab: the heatmap, and the MA, volcano and height-against-width plots."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import Signal
-from qtpy.QtWidgets import (
-    QComboBox,
-    QHBoxLayout,
-    QLineEdit,
-    QMenu,
-    QPushButton,
-    QStackedLayout,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedLayout, QToolButton, QWidget
 
+from chromview.figures.changes import heatmap_view, plot_view
 from chromview.figures.changes.heatmap import heatmap_figure
 from chromview.figures.changes.scatter import PLOTS, plots_of, scatter_figure
 from chromview.figures.description import Figure, Page
@@ -26,6 +17,8 @@ from chromview.gui.changes.pointer import Pointer
 from chromview.gui.charts import ChartView
 from chromview.gui.charts.view import GESTURES
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import add_tick, push_button, refill
+from chromview.gui.toolkit.layouts import FLUSH, hbox, holder, vbox
 from chromview.gui.toolkit.style import EmptyState, literal, menu_button, primary, tool_button
 from chromview.queries.search import split_names
 from chromview.results.change_heatmap import STATE, Heatmap, build_heatmap, groupings
@@ -61,7 +54,7 @@ class ChangesTab(QWidget):
         self.plot_buttons = {name: _choice(name, title) for name, title in titles.items()}
         self.genes = QLineEdit(placeholderText="Genes to label", clearButtonEnabled=True)
         self.beside_button = menu_button("Beside", "Other assays to show", QMenu(self))
-        self.analyse_button = primary(QPushButton("Analyse"))
+        self.analyse_button = primary(push_button("Analyse", session.analysis_requested.emit))
         self._pages = QStackedLayout(self)
         self._lay_out()
         self.setMinimumWidth(240)  # Its bar, at its fullest, must not push the docks aside.
@@ -72,13 +65,9 @@ class ChangesTab(QWidget):
         self.group_box.activated.connect(lambda: self._set(group_by=self.group_box.currentData()))
         self.genes.textChanged.connect(lambda text: self._set(genes=split_names(text)))
         self.beside_button.menu().aboutToShow.connect(self._fill_beside)
-        self.analyse_button.clicked.connect(session.analysis_requested)
         session.study_changed.connect(self._study_changed)
 
     def _lay_out(self) -> None:
-        bar = QHBoxLayout()
-        bar.setContentsMargins(4, 2, 4, 2)
-        bar.setSpacing(3)
         boxes = self.assay_box, self.comparison_box, self.group_box
         for box, tip in zip(
             boxes, ("The assay", "What is compared", "Group the rows by"), strict=True
@@ -86,21 +75,13 @@ class ChangesTab(QWidget):
             box.setToolTip(tip)
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             box.setMinimumWidth(70)
-        for widget in (boxes[0], *self.plot_buttons.values(), *boxes[1:], self.beside_button):
-            bar.addWidget(widget)
         self.group_box.setMaximumWidth(130)
         self.genes.setMinimumWidth(70)
-        bar.addWidget(self.genes, 100)
-        bar.addStretch(1)
         self.plot_buttons[HEATMAP].setChecked(True)
-        plots = QWidget()
-        column = QVBoxLayout(plots)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(bar)
-        column.addWidget(self.view, 1)
+        choices = boxes[0], *self.plot_buttons.values(), *boxes[1:], self.beside_button
+        bar = hbox(*choices, (self.genes, 100), (None, 1), margins=(4, 2, 4, 2), spacing=3)
         self._pages.addWidget(EmptyState("heatmap", "No changes yet", _HINT, self.analyse_button))
-        self._pages.addWidget(plots)
+        self._pages.addWidget(holder(vbox(bar, (self.view, 1), margins=FLUSH, spacing=0)))
 
     def exportables(self) -> list[Exportable]:
         return self._exportables
@@ -128,13 +109,14 @@ class ChangesTab(QWidget):
             self.view.set_builder(None)
             return
         self._heatmaps = cache(partial(build_heatmap, study))
-        _offer(
-            self.assay_box, {it.assay: it.assay for it in study.changes}, changes_of(study).assay
+        refill(
+            self.assay_box,
+            {it.assay: it.assay for it in study.changes},
+            self.assay_box.currentData(),
         )
         if split_names(self.genes.text()) != (genes := self._state.get("genes", [])):
-            self.genes.blockSignals(True)
-            self.genes.setText(" ".join(genes))
-            self.genes.blockSignals(False)
+            with QSignalBlocker(self.genes):
+                self.genes.setText(" ".join(genes))
         self._refresh()
 
     def _refresh(self) -> None:
@@ -157,20 +139,17 @@ class ChangesTab(QWidget):
 
     def _show_heatmap(self, study: Study, changes: Changes) -> None:
         assert self._heatmaps is not None
-        state, ways = self._state, groupings(study, changes)
-        self.group_box.clear()
-        _offer(self.group_box, ways, state.get("group_by", ""))
-        heatmap = partial(self._heatmaps, changes, self.group_box.currentData())
-
-        def build(page: Page, every_row: bool = False) -> Figure:
-            genes, beside = state.get("genes", ()), state.get("beside")
-            return heatmap_figure(page, heatmap(), genes, beside, every_row)
-
-        details = state | {"assay": changes.assay, "group_by": self.group_box.currentData()}
-        title = f"Heatmap of {changes.assay}"
-        self._exportables = [Exportable(title, build, None, "changes-heatmap", details)]
+        state = self._state
+        refill(self.group_box, groupings(study, changes), state.get("group_by", ""))
+        group_by = self.group_box.currentData()
+        heatmap = partial(self._heatmaps, changes, group_by)
+        genes, beside = state.get("genes", ()), state.get("beside")
+        details = state | {"assay": changes.assay, "group_by": group_by}
+        self._exportables = [heatmap_view(study, details)]
         self._pointer.follow(changes, "the heatmap", heatmap)
-        self.view.set_builder(partial(build, every_row=True))
+        self.view.set_builder(
+            lambda page: heatmap_figure(page, heatmap(), genes, beside, every_row=True)
+        )
 
     def _show_plot(self, study: Study, changes: Changes, plot: str) -> None:
         layout = changes.layout
@@ -180,18 +159,15 @@ class ChangesTab(QWidget):
             for key, it in known.items()
             if plot != "height-width" or it.against != "first"
         }
-        _offer(self.comparison_box, titles, comparison_key(layout, clearest_comparison(changes)))
-        comparison = known[self.comparison_box.currentData()]
-        build = partial(scatter_figure, changes=changes, plots=[plot], comparisons=[comparison])
-        source = f"{plot}:{changes.assay}:{self.comparison_box.currentData()}"
-        self._exportables = [
-            Exportable(f"{PLOTS[plot][0]} plot of {changes.assay}", build, None, source)
-        ]
+        clearest = comparison_key(layout, clearest_comparison(changes))
+        refill(self.comparison_box, titles, self.comparison_box.currentData(), clearest)
+        comparison = known[key := self.comparison_box.currentData()]
+        self._exportables = [plot_view(plot, study, f"{changes.assay}:{key}")]
         self._pointer.follow(changes, self.comparison_box.currentText(), comparison=comparison)
 
         def on_screen(page: Page) -> Figure:
             named_rows(study, changes.assay)  # Here, so that the first hover need not wait for it.
-            return build(page, every_point=True)
+            return scatter_figure(page, changes, [plot], [comparison], every_point=True)
 
         self.view.set_builder(on_screen)
 
@@ -201,11 +177,8 @@ class ChangesTab(QWidget):
         shown = {mark.tag for panel in (figure.panels if figure else ()) for mark in panel.marks}
         assays = [it.assay for it in (study.changes if study else ()) if it.unit != "loops"]
         for assay in (it for it in assays if it != self.assay_box.currentData()):
-            action = menu.addAction(literal(assay))
-            action.setCheckable(True)
-            action.setChecked(assay in shown)
             toggled = [it for it in assays if it in shown ^ {assay}]
-            action.triggered.connect(lambda _=False, own=toggled: self._set(beside=own))
+            add_tick(menu, literal(assay), partial(self._set, beside=toggled), assay in shown)
         menu.addSeparator()
         menu.addAction("As many as fit", lambda: self._set(beside=None))
 
@@ -215,13 +188,3 @@ def _choice(name: str, title: str) -> QToolButton:
     button.setCheckable(True)
     button.setAutoExclusive(True)
     return button
-
-
-def _offer(box: QComboBox, titles: Mapping[str, str], usual: str) -> None:
-    """The user's choice stays if it is still on offer."""
-    chosen = next((it for it in (box.currentData(), usual) if it in titles), next(iter(titles)))
-    box.clear()
-    for key, title in titles.items():
-        box.addItem(title, key)
-    box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
-    box.setCurrentIndex(list(titles).index(chosen))

@@ -1,16 +1,19 @@
 """The options of a TimelessFlex run, under its lineage and marks."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
-from qtpy.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QLineEdit, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from chromview.gui.clusters.lineage_editor import LineageEditor
 from chromview.gui.run_dialog import RunDialog
 from chromview.gui.session import Session
+from chromview.gui.toolkit.fields import Field
+from chromview.gui.toolkit.layouts import FLUSH, Part, holder, vbox
 from chromview.gui.toolkit.style import label, literal
-from chromview.project import Project
 from chromview.results.wording import counted
+from chromview.workflows.engines import ENGINES
 from chromview.workflows.engines.timeless import ClustersRequest
 from chromview.workflows.outline import Outline
 from chromview.workflows.tables import with_table_columns
@@ -66,27 +69,32 @@ class _MarksField:
 
 
 class TimelessDialog(RunDialog):
+    engine = ENGINES["timeless"]
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
-        assert session.study is not None
-        design, head = _with_columns(session.study.project), QWidget()
-        lineage, marks = _LineageField(_usual_lineage(design)), _MarksField(design)
-        super().__init__(session, "timeless", parent, head, {"lineage": lineage, "marks": marks})
-        self.design = design
-        self.lineage, self.marks, self.editor = lineage, marks, LineageEditor(session)
-        hint = "Drag from a time point to one that derives from it. Right-click to leave one out."
-        layout = QVBoxLayout(head)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(label(hint, "muted", wrap=True))
-        layout.addWidget(self.editor, 1)
-        layout.addWidget(lineage.widget)
-        layout.addWidget(marks.widget)
-        self.suggest("regions", _usual_regions(design))
-        has_loops = len(design.select("loops"))
+        super().__init__(session, parent)
+        self.suggest("regions", _usual_regions(self.design))
+        has_loops = len(self.design.select("loops"))
         self.suggest(
             "pairs", "From the project's loops" if has_loops else "None: there are no loops"
         )
-        self.editor.edited.connect(lineage.set_value)
-        self.start()
+
+    @cached_property
+    def design(self) -> Design:
+        project = self.study.project
+        try:
+            return with_table_columns(project.design, project, [])
+        except InputError:
+            return project.design
+
+    def _head(self) -> tuple[list[Part], dict[str, Field]]:
+        self.lineage = _LineageField(_usual_lineage(self.design))
+        self.marks, self.editor = _MarksField(self.design), LineageEditor(self.session)
+        self.editor.edited.connect(self.lineage.set_value)
+        hint = "Drag from a time point to one that derives from it. Right-click to leave one out."
+        fields = self.lineage.widget, self.marks.widget
+        head = vbox(label(hint, "muted", wrap=True), (self.editor, 1), *fields, margins=FLUSH)
+        return [(holder(head), 1)], {"lineage": self.lineage, "marks": self.marks}
 
     def fill(self, arguments: Mapping[str, Any]) -> None:
         """Once the samples have other time points, their own lineage is the better start."""
@@ -108,13 +116,6 @@ class TimelessDialog(RunDialog):
         plan.normalizations(arguments.get("normalize"))
         request = ClustersRequest(self.study.project.folder, **arguments)
         return outline_of(self.design, plan, request)
-
-
-def _with_columns(project: Project) -> Design:
-    try:
-        return with_table_columns(project.design, project, [])
-    except InputError:
-        return project.design
 
 
 def _usual_lineage(design: Design) -> Lineage:

@@ -7,15 +7,15 @@ from typing import Any, Literal
 import polars as pl
 from qtpy.QtWidgets import QWidget
 
+from chromview.figures.locus.track import locus_of
+from chromview.gui.saving import ask_and_write
 from chromview.gui.session import LoopRef, RegionRef, Session
-from chromview.gui.toolkit.prompts import ask_target
 from chromview.results.clusters import Clustering, Clusters
 from chromview.results.kind import Source
-from chromview.results.listings import load_listing, sources
+from chromview.results.listings import load_listing, row_span, sources
 from chromview.results.study import Study
 from chromview.workflows.supplement import Excerpt, write_excerpts
 from chromview.workflows.timeless.export import Format, export_members
-from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
 
 Choice = Format | Literal["xlsx"]
@@ -35,24 +35,21 @@ def members_of(clustering: Clustering, number: int) -> pl.DataFrame:
     return members.unique("name", keep="first", maintain_order=True).sort(pl.col("^region2?$"))
 
 
+def _loop_of(clusters: Clusters, pair: dict[str, Any]) -> dict[str, Any]:
+    return clusters.loops.row(by_predicate=pl.col("loop") == pair["loop"], named=True)
+
+
 def pair_reference(clusters: Clusters, pair: dict[str, Any]) -> LoopRef:
-    loop = clusters.loops.row(by_predicate=pl.col("loop") == pair["loop"], named=True)
-    first = Locus(loop["chrom"], loop["start"], loop["end"])
-    return LoopRef(first, Locus(loop["chrom2"], loop["start2"], loop["end2"]), pair["name"])
+    loop = _loop_of(clusters, pair)
+    return LoopRef(locus_of(loop), locus_of(loop, "2"), pair["name"])
 
 
 def show_member(session: Session, clusters: Clusters, member: dict[str, Any]) -> None:
     """Select a row of a clustering's `members`, and go to it."""
-    if "region2" not in member:
-        session.select(item=RegionRef(member["name"]))
-        if member["chrom"] is not None:
-            session.reveal(Locus(member["chrom"], member["start"], member["end"]))
-        return
-    item = pair_reference(clusters, member)
-    session.select(item=item)
-    first, second = item.first, item.second
-    end = max(first.end, second.end) if first.chrom == second.chrom else first.end
-    session.reveal(Locus(first.chrom, first.start, end))
+    is_pair = "region2" in member
+    session.select(item=pair_reference(clusters, member) if is_pair else RegionRef(member["name"]))
+    if span := row_span(_loop_of(clusters, member) if is_pair else member):
+        session.reveal(span)
 
 
 def formats_of(clusters: Clusters, clustering: Clustering) -> list[Choice]:
@@ -86,17 +83,13 @@ def ask_export(
     assert session.study is not None
     study = replace(session.study, clusters=clusters)
 
-    def save(path: Path) -> None:
-        def work(runtime: Runtime) -> None:
-            if format == "xlsx" or format == "tsv":
-                write_excerpts(study, [_excerpt(study, clustering, number)], path, runtime)
-            else:
-                export_members(clusters, clustering.name, path, [number] if number else [], format)
-
-        session.jobs.start(
-            "Exporting members", work, lambda _: session.message.emit(f"Saved {path}")
-        )
+    def write(path: Path, runtime: Runtime) -> str:
+        if format == "xlsx" or format == "tsv":
+            write_excerpts(study, [_excerpt(study, clustering, number)], path, runtime)
+        else:
+            export_members(clusters, clustering.name, path, [number] if number else [], format)
+        return f"Saved {path}"
 
     which = f"cluster{number}" if number else "clusters"
     name = f"{clustering.name}-K{clustering.k}-{which}{FORMATS[format][1]}"
-    ask_target(parent, "Export members", name, save)
+    ask_and_write(parent, session, "Export members", "Exporting members", name, write)

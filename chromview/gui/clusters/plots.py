@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from qtpy.QtCore import Qt
 from qtpy.QtGui import QResizeEvent
-from qtpy.QtWidgets import QMenu, QScrollArea, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QMenu, QWidget
 
 from chromview.figures.clusters.trajectories import time_axis_figure
 from chromview.figures.description import Figure, Page
@@ -15,6 +14,8 @@ from chromview.figures.style import with_choice
 from chromview.gui.charts import ChartView
 from chromview.gui.session import Session
 from chromview.gui.toolkit.canvas import FigureView
+from chromview.gui.toolkit.controls import add_tick
+from chromview.gui.toolkit.layouts import FLUSH, STRETCH, scrolling, vbox
 from chromview.gui.toolkit.style import plain
 
 FONT_SIZE = 11.0
@@ -23,21 +24,11 @@ _AXIS_ROOM, _MOST_STRETCH = 70, 2.2
 Build = Callable[[Page], Figure]
 
 
-def scrolling(content: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setFrameShape(QScrollArea.Shape.NoFrame)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    # A bar that came and went would change a figure's width, and so its height, without end.
-    area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-    area.setWidget(content)
-    return area
-
-
 def looks_menu(session: Session, parent: QWidget) -> QMenu:
     """The choices are the project's, so they hold in the inspector and in exports too."""
     menu = QMenu(parent)
 
-    def choose(name: str, value: str, _checked: bool = False) -> None:
+    def choose(name: str, value: str) -> None:
         session.set_style(with_choice(session.style, "look", name, value))
 
     def fill() -> None:
@@ -45,10 +36,8 @@ def looks_menu(session: Session, parent: QWidget) -> QMenu:
         for name, (_, values) in LOOKS.items():
             menu.addSeparator()
             for value, words in values.items():
-                action = menu.addAction(words)
-                action.setCheckable(True)
-                action.setChecked(value == Page(theme=session.colors).look(name))
-                action.triggered.connect(partial(choose, name, value))
+                is_chosen = value == Page(theme=session.colors).look(name)
+                add_tick(menu, words, partial(choose, name, value), is_chosen)
 
     menu.aboutToShow.connect(fill)
     return menu
@@ -72,12 +61,7 @@ class Plots(QWidget):
         self._build: Build | None = None
         self.view, self.axis = ChartView(session, font_size=FONT_SIZE), FigureView()
         self._area = scrolling(self.view)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self._area, 1)
-        layout.addWidget(self.axis)
-        layout.addStretch()
+        vbox((self._area, 1), self.axis, STRETCH, on=self, margins=FLUSH, spacing=0)
         self.view.built.connect(self._built)
 
     def set_builder(self, build: Build | None) -> None:

@@ -9,9 +9,9 @@ import polars as pl
 from chromview.figures.clusters.profiles import side_names
 from chromview.gui.session import ClusterRef, LoopRef, RegionRef
 from chromview.results.clusters import Clustering, Clusters
+from chromview.results.listings import row_locus
 from chromview.results.study import Study
 from chromview.results.wording import bases, counted
-from chromview_core.genome import Locus
 from chromview_core.timeless.pairs import pool_loops
 
 Row = dict[str, Any]
@@ -23,7 +23,7 @@ _ENDS = "region", "region2"
 
 
 @dataclass(frozen=True, eq=False)
-class Story:
+class RegionFacts:
     title: str
     place: str
     sentences: list[str]
@@ -34,17 +34,17 @@ class Story:
     related_title: str = ""
 
 
-def tell(study: Study, item: RegionRef | LoopRef) -> Story:
+def facts_of(study: Study, item: RegionRef | LoopRef) -> RegionFacts:
     if isinstance(item, LoopRef):
-        return _loop_story(study, item)
+        return _of_loop(study, item)
     clusters = study.clusters
     index = clusters.regions["name"].index_of(item.name) if clusters else None
     if clusters is None or index is None:
-        return Story(item.name, "", ["This region is not part of the run that is shown."])
-    return _region_story(clusters, index)
+        return RegionFacts(item.name, "", ["This region is not part of the run that is shown."])
+    return _of_region(clusters, index)
 
 
-def _region_story(clusters: Clusters, index: int) -> Story:
+def _of_region(clusters: Clusters, index: int) -> RegionFacts:
     region = clusters.regions.row(index, named=True)
     kind, sentences, chosen = region["type"] or "open region", [], None
     if region.get("tss_distance") is not None and not region["gene"]:
@@ -61,7 +61,7 @@ def _region_story(clusters: Clusters, index: int) -> Story:
         touches = (pl.col("region") == index) | (pl.col("region2") == index)
         related = _offers(clusters, clusters.pairs.filter(touches), seen_from=index)
     members = pl.DataFrame({"condition": clusters.conditions, "region": index})
-    return Story(
+    return RegionFacts(
         f"{kind.capitalize()} of {region['gene']}" if region["gene"] else kind.capitalize(),
         _place(region),
         sentences,
@@ -73,23 +73,23 @@ def _region_story(clusters: Clusters, index: int) -> Story:
     )
 
 
-def _loop_story(study: Study, item: LoopRef) -> Story:
+def _of_loop(study: Study, item: LoopRef) -> RegionFacts:
     first, second, clusters = item.first, item.second, study.clusters
     loop = _find_loop(clusters.loops, item) if clusters else None
     if loop is None:
         tables = [(sample.time, table) for sample, table in study.tables("loops")]
         loop = _find_loop(pool_loops(tables, study.project.design.times), item)
-    place, facts = f"{first} and {second}", [_loop_facts(item, loop)]
+    place, facts = f"{first} and {second}", [_loop_sentence(item, loop)]
     if clusters is None or loop is None or "set" not in loop:
         hint = "Run Clusters… with these loops to see the trajectories at both ends."
-        return Story("Loop", place, [*facts, hint])
+        return RegionFacts("Loop", place, [*facts, hint])
     names = clusters.candidates.filter(loop=loop["loop"])["name"]
     pairs = clusters.pairs
     if len(pairs):
         pairs = pairs.filter(pl.col("name").is_in(names.implode()))
     if pairs.is_empty():
         reason = loop["dropped"] or "too few pairs of its kind"
-        return Story("Loop", place, [*facts, f"It gave no clustered pair. Reason: {reason}."])
+        return RegionFacts("Loop", place, [*facts, f"It gave no clustered pair. Reason: {reason}."])
     best = pairs.sort("trajectory_support", descending=True, nulls_last=True)["name"][0]
     own = pairs.filter(name=item.pair if item.pair in pairs["name"] else best)
     pair = own.row(0, named=True)
@@ -101,7 +101,7 @@ def _loop_story(study: Study, item: LoopRef) -> Story:
     for condition, support in own["condition", "trajectory_support"].iter_rows():
         facts.append(f"{condition}: {_support(support)}" if condition else _support(support))
     kind = f"{clustering.name} pair"
-    return Story(
+    return RegionFacts(
         f"{pair['gene']}: {kind}" if pair["gene"] else kind.capitalize(),
         " and ".join(_place(clusters.regions.row(pair[end], named=True)) for end in _ENDS),
         facts,
@@ -119,7 +119,7 @@ def _find_loop(loops: pl.DataFrame, item: LoopRef) -> Row | None:
     return found.row(0, named=True) if len(found) else None
 
 
-def _loop_facts(item: LoopRef, loop: Row | None) -> str:
+def _loop_sentence(item: LoopRef, loop: Row | None) -> str:
     first, second = item.first, item.second
     text = "The loop joins two chromosomes"
     if first.chrom == second.chrom:
@@ -132,9 +132,7 @@ def _loop_facts(item: LoopRef, loop: Row | None) -> str:
 
 
 def _place(region: Row) -> str:
-    if region["chrom"] is None:
-        return str(region["name"])
-    return str(Locus(region["chrom"], region["start"], region["end"]))
+    return str(row_locus(region) or region["name"])
 
 
 def _memberships(clustering: Clustering, members: pl.DataFrame) -> list[str]:

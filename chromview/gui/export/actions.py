@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QAction, QKeySequence
+from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QWidget
 
 from chromview.figures.exportable import Exportable
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import new_action
 from chromview.gui.toolkit.prompts import present
-from chromview.gui.toolkit.style import icon
 from chromview_core.errors import InputError
 
 Views = Callable[[], Sequence[Exportable]]
@@ -18,41 +18,29 @@ Views = Callable[[], Sequence[Exportable]]
 def export_actions(session: Session, parent: QWidget, exportables: Views) -> list[QAction]:
     """`exportables` gives the window's views as they are now, the one in front first."""
     exports = _Exports(session, parent, exportables)
-    entries = (
-        ("export", "Export figure…", "Ctrl+E", exports.single, "Save a view as PDF, SVG or PNG"),
-        (
-            "compose",
-            "Compose figures…",
-            "",
-            exports.compose,
-            "Put views together as lettered panels, and keep them in the project",
-        ),
-        ("layers", "Export many loci…", "", exports.batch, "Draw each locus of a set or BED file"),
-        (
-            "tracks",
-            "Export tracks for IGV…",
-            "",
-            exports.tracks,
-            "Save bigWig, BED and BEDPE files",
-        ),
-    )
-    actions = []
-    for picture, text, keys, open_dialog, tip in entries:
-        action = QAction(icon(picture), text, parent)
-        action.setShortcut(QKeySequence(keys))
+    single = new_action(parent, "Export figure…", exports.single, "Ctrl+E", "export")
+    compose = new_action(parent, "Compose figures…", exports.compose, picture="compose")
+    batch = new_action(parent, "Export many loci…", exports.batch, picture="layers")
+    tracks = new_action(parent, "Export tracks for IGV…", exports.tracks, picture="tracks")
+    tips = {
+        single: "Save a view as PDF, SVG or PNG",
+        compose: "Put views together as lettered panels, and keep them in the project",
+        batch: "Draw each locus of a set or BED file",
+        tracks: "Save bigWig, BED and BEDPE files",
+    }
+    for action, tip in tips.items():
         action.setToolTip(tip)
         action.setStatusTip(tip)
-        action.triggered.connect(lambda _=False, open_dialog=open_dialog: open_dialog())
-        actions.append(action)
 
     def refresh() -> None:
         study = session.study
-        for index, action in enumerate(actions):
-            action.setEnabled(study is not None and (index < 2 or study.project.genome is not None))
+        for action in tips:
+            needs_genome = action in (batch, tracks)
+            action.setEnabled(bool(study and (study.project.genome or not needs_genome)))
 
     session.study_changed.connect(refresh)
     refresh()
-    return actions
+    return list(tips)
 
 
 def style_action(session: Session, parent: QWidget) -> QAction:
@@ -61,9 +49,7 @@ def style_action(session: Session, parent: QWidget) -> QAction:
 
         present(StyleDialog(session, parent))
 
-    action = QAction(icon("colour"), "Colours and names…", parent)
-    action.triggered.connect(open_dialog)
-    return action
+    return new_action(parent, "Colours and names…", open_dialog, picture="colour")
 
 
 class _Exports:

@@ -5,13 +5,14 @@ from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
-from qtpy.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QSpinBox, QWidget
+from qtpy.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
 from chromview.figures.export import Output, save_views
 from chromview.figures.exportable import Exportable
 from chromview.figures.locus import bookmarks, layout
 from chromview.gui.export.dialog import FigureDialog, Plan
 from chromview.gui.session import Session
+from chromview.gui.toolkit.layouts import hbox, vbox
 from chromview.gui.toolkit.prompts import ask_file
 from chromview.gui.toolkit.style import label, tool_button
 from chromview.results.sets import load_set, set_names
@@ -37,36 +38,28 @@ class BatchDialog(FigureDialog):
         self._sources: list[tuple[_Loader, int]] = []
         self.source = QComboBox()
         self.source.setPlaceholderText("Choose a BED file")
-        self.browse = tool_button("folder", "Choose a BED file of loci")
-        self.browse.clicked.connect(lambda: ask_file(self, "A BED file of loci", self._add_file))
-        self.flank = QSpinBox()
-        self.flank.setRange(0, 100_000_000)
-        self.flank.setSingleStep(1000)
-        self.flank.setSuffix(" bp")
+        ask = partial(ask_file, self, "A BED file of loci", self._add_file)
+        self.browse = tool_button("folder", "Choose a BED file of loci", act=ask)
+        self.flank = QSpinBox(maximum=100_000_000, singleStep=1000, suffix=" bp")
         self.flank.setGroupSeparatorShown(True)
         self.number = QSpinBox()
         self.number.setRange(1, 1)
         self.count = label(role="muted", wrap=True)
 
-        row = QHBoxLayout()
-        row.addWidget(self.source, 1)
-        row.addWidget(self.browse)
         form = QFormLayout()
         form.addRow("Add each side", self.flank)
         form.addRow("Preview locus", self.number)
-        self.choices.addLayout(row)
-        self.choices.addLayout(form)
-        self.choices.addWidget(self.count)
+        self.choices.addLayout(vbox(hbox((self.source, 1), self.browse), form, self.count))
         self.source.currentIndexChanged.connect(self._chosen)
         self.flank.valueChanged.connect(self.refresh)
         self.number.valueChanged.connect(self.refresh)
 
         if len(marked := bookmarks.bookmark_table(self._bookmarks)):
-            self._add("Bookmarks", lambda: (marked, ""), 0)
+            self._add("Bookmarks", "Bookmarks", lambda: (marked, ""), 0)
         for name in set_names(self._study.project):
-            self._add(f"Set: {name}", partial(self._load_set, name), _SET_FLANK)
+            self._add(f"Set: {name}", name, partial(self._load_set, name), _SET_FLANK)
         listed = session.recall("table", {}).get("key", [])
-        self.source.setCurrentIndex(max(0, self.source.findText(f"Set: {''.join(listed)}")))
+        self.source.setCurrentIndex(max(0, self.source.findData("".join(listed))))
 
     def plan(self) -> Plan | str:
         if self.source.currentIndex() < 0:
@@ -79,18 +72,21 @@ class BatchDialog(FigureDialog):
         def save(path: Path, output: Output, runtime: Runtime) -> list[Path]:
             return save_views(views(), path, output, runtime)
 
-        title = self.source.currentText().removeprefix("Set: ").removesuffix(".bed")
+        title = self.source.currentData()
         return Plan(Exportable(title, lambda page: views()[index].build(page)), save)
 
     def _load_set(self, name: str) -> tuple[pl.DataFrame, str]:
         return load_set(self._study.project, name), ""
 
-    def _add(self, title: str, load: _Loader, flank: int) -> None:
+    def _add(self, text: str, title: str, load: _Loader, flank: int) -> None:
+        """`title` names the files."""
         self._sources.append((cache(load), flank))
-        self.source.addItem(title)
+        self.source.addItem(text, title)
 
     def _add_file(self, path: Path) -> None:
-        self._add(path.name, partial(read_loci, self._study, path), 0)
+        self._add(
+            path.name, path.name.removesuffix(".bed"), partial(read_loci, self._study, path), 0
+        )
         self.source.setCurrentIndex(self.source.count() - 1)
 
     def _chosen(self, index: int) -> None:

@@ -16,7 +16,6 @@ from qtpy.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -30,6 +29,8 @@ from chromview.gui.export.panel_form import PanelForm
 from chromview.gui.export.sheet import Sheet
 from chromview.gui.export.shelf import Shelf
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import push_button, refill, show_text
+from chromview.gui.toolkit.layouts import STRETCH, hbox, holder, vbox
 from chromview.gui.toolkit.prompts import ask_text, confirm
 from chromview.gui.toolkit.style import icon, label, literal, tool_button
 from chromview.results.wording import capitalized
@@ -72,18 +73,15 @@ class ComposeDialog(FigureDialog):
         self.tabs.addTab(self._page_page(), "Page")
         self.tabs.addTab(self.caption, "Caption")
         self.warning = label(role="error", wrap=True)
-        self.fit = QPushButton("Fit it on one page")
+        self.fit = push_button("Fit it on one page", lambda: shelf.edit(height_mm=PAGE_MM[1]))
         self.follow = QPushButton(icon("refresh"), "Use the latest results")
         self.follow.setToolTip("The window shows other runs, or another K, than this figure")
-        self.choices.addLayout(self._name_row())
-        self.choices.addWidget(self.tabs, 1)
-        for widget in (self.warning, self.fit, self.follow):
-            self.choices.addWidget(widget)
+        below = self.warning, self.fit, self.follow
+        self.choices.addLayout(vbox(self._name_row(), (self.tabs, 1), *below))
         self.column.setStretch(0, 1)
         for button in self.findChildren(QPushButton):
             button.setAutoDefault(False)  # Enter ends a number, and does nothing else.
 
-        self.fit.clicked.connect(lambda: shelf.edit(height_mm=PAGE_MM[1]))
         self.follow.clicked.connect(self._follow)
         sheet.picked.connect(shelf.select)
         sheet.moved.connect(shelf.move)
@@ -113,31 +111,23 @@ class ComposeDialog(FigureDialog):
         return Plan(Exportable(self.shelf.name, preview), save)
 
     def _name_row(self) -> QHBoxLayout:
-        shelf, row = self.shelf, QHBoxLayout()
-        self.names = QComboBox()
+        shelf, self.names = self.shelf, QComboBox()
         self.names.setAccessibleName("Figure")
         self.names.textActivated.connect(shelf.open)
-        self.new = tool_button("new", "Start another figure")
-        self.duplicate = tool_button("copy", "Start another figure as a copy of this one")
-        self.rename = tool_button("edit", "Rename this figure")
-        self.delete = tool_button("delete", "Delete this figure")
-        self.undo = tool_button("undo", "Undo")
-        self.undo.setShortcut(QKeySequence(QKeySequence.StandardKey.Undo))
-        self.new.clicked.connect(lambda: shelf.start(SavedFigure()))
-        self.duplicate.clicked.connect(lambda: shelf.start(shelf.figure))
-        self.rename.clicked.connect(
-            lambda: ask_text(self, "Rename the figure", "Name:", shelf.name, self._rename)
+        self.new = tool_button(
+            "new", "Start another figure", act=lambda: shelf.start(SavedFigure())
         )
-        self.delete.clicked.connect(self._ask_to_delete)
-        self.undo.clicked.connect(shelf.undo)
-        row.setSpacing(0)
-        row.addWidget(self.names, 1)
-        for button in (self.new, self.duplicate, self.rename, self.delete, self.undo):
-            row.addWidget(button)
-        return row
+        tip = "Start another figure as a copy of this one"
+        self.duplicate = tool_button("copy", tip, act=lambda: shelf.start(shelf.figure))
+        self.rename = tool_button("edit", "Rename this figure", act=self._ask_name)
+        self.delete = tool_button("delete", "Delete this figure", act=self._ask_to_delete)
+        self.undo = tool_button("undo", "Undo", act=shelf.undo)
+        self.undo.setShortcut(QKeySequence(QKeySequence.StandardKey.Undo))
+        buttons = self.new, self.duplicate, self.rename, self.delete, self.undo
+        return hbox((self.names, 1), *buttons, spacing=0)
 
     def _panels_page(self) -> QWidget:
-        shelf, page, tools = self.shelf, QWidget(), QHBoxLayout()
+        shelf = self.shelf
         self.panels, self.form, self.menu = QListWidget(), PanelForm(), QMenu(self)
         self.panels.setFixedHeight(5 * self.fontMetrics().height() + 16)
         self.panels.currentRowChanged.connect(shelf.select)
@@ -147,31 +137,20 @@ class ComposeDialog(FigureDialog):
         self.analyses.aboutToShow.connect(self._offer_analyses)
         self.add_button = QPushButton(icon("add"), "Add a panel")
         self.add_button.setMenu(self.menu)
-        self.up, self.down = tool_button("up", "Move up"), tool_button("down", "Move down")
-        self.remove = tool_button("remove", "Remove this panel")
-        self.up.clicked.connect(lambda: shelf.move(shelf.selected, shelf.selected - 1))
-        self.down.clicked.connect(lambda: shelf.move(shelf.selected, shelf.selected + 1))
-        self.remove.clicked.connect(shelf.remove)
-        tools.addWidget(self.add_button, 1)
-        for button in (self.up, self.down, self.remove):
-            tools.addWidget(button)
-        layout = QVBoxLayout(page)
-        layout.setContentsMargins(0, 6, 0, 0)
-        layout.addLayout(tools)
-        layout.addWidget(self.panels)
-        layout.addWidget(self.form, 1)
-        layout.addStretch()
-        return page
+        self.up = tool_button(
+            "up", "Move up", act=lambda: shelf.move(shelf.selected, shelf.selected - 1)
+        )
+        self.down = tool_button(
+            "down", "Move down", act=lambda: shelf.move(shelf.selected, shelf.selected + 1)
+        )
+        self.remove = tool_button("remove", "Remove this panel", act=shelf.remove)
+        tools = hbox((self.add_button, 1), self.up, self.down, self.remove)
+        return holder(vbox(tools, self.panels, (self.form, 1), STRETCH, margins=(0, 6, 0, 0)))
 
     def _page_page(self) -> QWidget:
-        page, self.capitals = QWidget(), QCheckBox("Capital letters")
+        self.capitals = QCheckBox("Capital letters")
         self.capitals.clicked.connect(lambda on: self.shelf.edit(capitals=on))
-        layout = QVBoxLayout(page)
-        layout.setContentsMargins(0, 6, 0, 0)
-        layout.addWidget(self.settings)
-        layout.addWidget(self.capitals)
-        layout.addStretch()
-        return page
+        return holder(vbox(self.settings, self.capitals, STRETCH, margins=(0, 6, 0, 0)))
 
     def _offer_views(self) -> None:
         self.menu.clear()
@@ -194,12 +173,14 @@ class ComposeDialog(FigureDialog):
         words = view.title + " (save the list as a set first)" * (not view.source)
         menu.addAction(literal(words), partial(self.shelf.add, panel)).setEnabled(bool(view.source))
 
-    def _rename(self, name: str) -> None:
-        try:
-            self.shelf.rename(name)
-        except InputError as error:
-            self.problem.setText(capitalized(f"{error}."))
-            self.problem.show()
+    def _ask_name(self) -> None:
+        def rename(name: str) -> None:
+            try:
+                self.shelf.rename(name)
+            except InputError as error:
+                show_text(self.problem, capitalized(f"{error}."))
+
+        ask_text(self, "Rename the figure", "Name:", self.shelf.name, rename)
 
     def _ask_to_delete(self) -> None:
         effect = "Files that were exported from it stay."
@@ -223,9 +204,7 @@ class ComposeDialog(FigureDialog):
     def _show_figure(self) -> None:
         shelf, figure = self.shelf, self.shelf.figure
         self.problem.hide()
-        self.names.clear()
-        self.names.addItems(list(shelf.figures | {shelf.name: figure}))
-        self.names.setCurrentText(shelf.name)
+        refill(self.names, {it: it for it in (*shelf.figures, shelf.name)}, shelf.name)
         labels = [
             f"{letter(index, figure.capitals)}   {it.edits.title or it.label}"
             for index, it in enumerate(figure.panels)
@@ -262,9 +241,7 @@ class ComposeDialog(FigureDialog):
         self.form.show_panel(
             shelf.panel, current.parts[shelf.selected].about if current else About()
         )
-        warnings = whole.warnings if whole else []
-        self.warning.setText(" ".join(warnings[:2]))
-        self.warning.setVisible(bool(warnings))
+        show_text(self.warning, " ".join(whole.warnings[:2]) if whole else "")
         self.fit.setVisible(whole is not None and passes_page(whole))
         if (caption := whole.caption if whole else "") != self.caption.toPlainText():
             self.caption.setPlainText(caption)

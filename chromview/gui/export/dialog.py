@@ -2,29 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from qtpy.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from qtpy.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent, QShowEvent
-from qtpy.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QDialog, QVBoxLayout, QWidget
 
 from chromview.figures.description import POINTS_PER_MM, Figure, Page
 from chromview.figures.export import Output, build_to_fit, format_of
 from chromview.figures.exportable import Exportable
 from chromview.gui.export.settings import PageSettings
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import CLOSE, dialog_buttons, push_button, show_text
 from chromview.gui.toolkit.errors import as_sentence
 from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.layouts import FLUSH, STRETCH, hbox, holder, vbox
 from chromview.gui.toolkit.painting import load_fonts, render
 from chromview.gui.toolkit.prompts import ask_target
 from chromview.gui.toolkit.style import label, primary
 from chromview.results.wording import capitalized
-from chromview_core.errors import explain
 from chromview_core.runtime import Progress, Runtime
 from chromview_core.safe_text import file_name
 
 Save = Callable[[Path, Output, Runtime], list[Path]]
 
+_DRAWING, _SAVING = "Drawing the preview", "Saving the figure"
 _MARGIN = 14
 _LARGEST_ZOOM = 2.5
 _TYPING_MS = 120
@@ -94,30 +97,17 @@ class FigureDialog(QDialog):
         self.preview = preview or Preview()
         self.status, self.problem = label(role="muted", wrap=True), label(role="error", wrap=True)
         self.problem.hide()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        self.save_button = primary(
-            buttons.addButton("Save…", QDialogButtonBox.ButtonRole.ActionRole)
-        )
+        self.save_button = primary(push_button("Save…", self._ask_where))
+        buttons = dialog_buttons(self, CLOSE, self.save_button)
         self.save_button.setEnabled(False)
         self.save_button.setDefault(True)
-        self.save_button.clicked.connect(self._ask_where)
-        buttons.rejected.connect(self.reject)
 
-        side = QWidget()
-        side.setFixedWidth(310)
         self.choices = QVBoxLayout()  # For what each dialog draws.
-        column = self.column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(10)
-        column.addLayout(self.choices)
-        column.addWidget(self.settings)
-        column.addStretch()
-        for widget in (self.problem, self.status, buttons):
-            column.addWidget(widget)
-        layout = QHBoxLayout(self)
-        layout.setSpacing(14)
-        layout.addWidget(self.preview, 1)
-        layout.addWidget(side)
+        below = self.problem, self.status, buttons
+        self.column = vbox(self.choices, self.settings, STRETCH, *below, margins=FLUSH, spacing=10)
+        side = holder(self.column)
+        side.setFixedWidth(310)
+        hbox((self.preview, 1), side, on=self, spacing=14)
         self.resize(QSize(1180, 700).boundedTo(self.screen().availableSize() * 0.92))
         self.settings.changed.connect(self.refresh)
         self.preview.resized.connect(self.refresh)
@@ -153,19 +143,11 @@ class FigureDialog(QDialog):
         if isinstance(plan, str):
             self._show_nothing(plan)
             return
-        page, size, ratio = (
-            self.settings.output().page,
-            self.preview.size(),
-            self.devicePixelRatioF(),
-        )
-
-        def work(_: Runtime) -> tuple[Figure, QImage]:
-            return _preview(plan.preview, page, size, ratio)
-
+        page, ratio = self.settings.output().page, self.devicePixelRatioF()
+        work = partial(_preview, plan.preview, page, self.preview.size(), ratio)
         self.status.setText("Drawing…")
-        jobs = self.session.jobs
-        self._drawing = jobs.start(
-            "Drawing the preview", work, self._show, self._failed, quiet=True
+        self._drawing = self.session.jobs.start(
+            _DRAWING, lambda _: work(), self._show, self._failed, quiet=True
         )
         self._drawing.finished.connect(self._drawn)
 
@@ -196,9 +178,7 @@ class FigureDialog(QDialog):
         self.previewed.emit()
 
     def _failed(self, error: BaseException) -> None:
-        self._show_nothing(as_sentence(explain(error) or ""))
-        if explain(error) is None:
-            self.session.jobs.failed.emit("Drawing the preview", error)
+        self._show_nothing(as_sentence(self.session.jobs.explained(_DRAWING, error)))
 
     def _ask_where(self) -> None:
         plan, output = self.plan(), self.settings.output()
@@ -214,9 +194,7 @@ class FigureDialog(QDialog):
         self.session.remember("export", self.settings.state())
         self.problem.hide()
         self.save_button.setEnabled(False)
-        self._saving = self.session.jobs.start(
-            "Saving the figure", work, self._saved, self._unsaved
-        )
+        self._saving = self.session.jobs.start(_SAVING, work, self._saved, self._unsaved)
         self._saving.progressed.connect(self._progressed)
         self._saving.finished.connect(self._saving_ended)
 
@@ -239,10 +217,7 @@ class FigureDialog(QDialog):
     def _unsaved(self, error: BaseException) -> None:
         """The dialog stays open with its settings, so that the user can try again."""
         self.status.clear()
-        self.problem.setText(as_sentence(explain(error) or ""))
-        self.problem.show()
-        if explain(error) is None:
-            self.session.jobs.failed.emit("Saving the figure", error)
+        show_text(self.problem, as_sentence(self.session.jobs.explained(_SAVING, error)))
 
 
 def _preview(view: Exportable, page: Page, size: QSize, ratio: float) -> tuple[Figure, QImage]:

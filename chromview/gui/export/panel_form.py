@@ -1,6 +1,7 @@
 """What can be set of one panel of a composed figure."""
 
 import math
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,6 @@ from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFormLayout,
-    QHBoxLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
@@ -22,6 +22,8 @@ from qtpy.QtWidgets import (
 
 from chromview.figures.edits import LOOKS, About, Limits, Scale
 from chromview.gui.export.sheet import COLUMNS, LEAST_COLUMNS
+from chromview.gui.toolkit.controls import refill
+from chromview.gui.toolkit.layouts import FLUSH, hbox
 from chromview.gui.toolkit.style import label, literal, menu_button
 from chromview.workflows.saved_figures import SavedPanel
 
@@ -33,6 +35,7 @@ _WIDTHS = {
     4: "A third",
     3: "A quarter",
 }
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
@@ -43,14 +46,12 @@ class _RangeRow(QWidget):
         super().__init__()
         self.label, self.ends = label(), (QLineEdit(), QLineEdit())
         self._limits: Limits = None, None
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
+        hbox(*self.ends, on=self, margins=FLUSH)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for end, words in zip(self.ends, ("From", "To"), strict=True):
             end.setAccessibleName(words)
             end.setToolTip(f"{words}. Leave it blank to fit the data")
             end.editingFinished.connect(self._finished)
-            row.addWidget(end)
 
     def show_range(self, limits: Limits, scale: Scale) -> None:
         self._limits = limits
@@ -75,16 +76,15 @@ def _text(value: float, digits: int) -> str:
 
 
 def _number(text: str, before: float | None) -> float | None:
-    """What is no number is taken back. So is 1,5, which may mean 1.5 or 15."""
-    if not text.strip():
+    """What is no number is taken back. So are 1,5 and 0,125, whose commas group nothing."""
+    text = text.strip().replace("−", "-")
+    if not text:
         return None
-    groups = text.replace("−", "-").split(",")
     try:
-        value = float("".join(groups))
+        value = float(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
     except ValueError:
         return before
-    is_grouped = all(len(it.split(".")[0].strip()) == 3 for it in groups[1:])
-    return value if math.isfinite(value) and is_grouped else before
+    return value if math.isfinite(value) else before
 
 
 class PanelForm(QWidget):
@@ -116,20 +116,15 @@ class PanelForm(QWidget):
         self.only.aboutToShow.connect(self._offer_charts)
         self._only_button = menu_button("Show", "Show one of them alone, or the usual", self.only)
 
-        size = QHBoxLayout()
-        size.addWidget(self.share, 1)
-        size.addWidget(self.height_mm)
         form = self._form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(self.has_title, self.title)
-        form.addRow("Size", size)
+        form.addRow("Size", hbox((self.share, 1), self.height_mm))
         for side, row in self.ranges.items():
             form.addRow(row.label, row)
             row.edited.connect(partial(self._set_range, side))
         for name, box in self.looks.items():
-            box.addItem("As in the window", "")
-            for value, words in LOOKS[name][1].items():
-                box.addItem(words, value)
+            refill(box, {"": "As in the window"} | LOOKS[name][1])
             box.activated.connect(self._set_looks)
             form.addRow(LOOKS[name][0], box)
         form.addRow(self._only_button, self.charts)

@@ -4,15 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from qtpy.QtCore import Signal
-from qtpy.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-    QFormLayout,
-    QHBoxLayout,
-    QWidget,
-)
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from chromview.figures.description import ONE_COLUMN_MM, POINTS_PER_MM, TWO_COLUMNS_MM, Page
 from chromview.figures.edits import Edits
@@ -26,6 +19,7 @@ from chromview.figures.export import (
     Output,
 )
 from chromview.figures.theme import THEMES, Theme
+from chromview.gui.toolkit.layouts import hbox
 from chromview.workflows.saved_figures import SavedFigure
 
 _PRESETS = {  # Width and font size.
@@ -76,14 +70,11 @@ class PageSettings(QWidget):
         self.caption = QCheckBox("Put footnotes in a caption file")
         self.caption.setChecked(bool(saved.get("caption")))
 
-        height = QHBoxLayout()
-        height.addWidget(self.height_mm, 1)
-        height.addWidget(self.automatic)
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Size", self.preset)
         form.addRow("Width", self.width_mm)
-        form.addRow("Height", height)
+        form.addRow("Height", hbox((self.height_mm, 1), self.automatic))
         form.addRow("Font size", self.font_size)
         form.addRow("Colours", self.theme)
         form.addRow("Format", self.format)
@@ -140,9 +131,8 @@ class PageSettings(QWidget):
     def show_height(self, points: float) -> None:
         """The height that the figure chose, as the start for one typed by the user."""
         if self.automatic.isChecked():
-            self.height_mm.blockSignals(True)
-            self.height_mm.setValue(points / POINTS_PER_MM)
-            self.height_mm.blockSignals(False)
+            with QSignalBlocker(self.height_mm):
+                self.height_mm.setValue(points / POINTS_PER_MM)
 
     def _apply_preset(self, name: str) -> None:
         if name in _PRESETS:

@@ -5,21 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from qtpy.QtGui import QColor
-from qtpy.QtWidgets import (
-    QColorDialog,
-    QDialog,
-    QDialogButtonBox,
-    QPushButton,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QColorDialog, QDialog, QTreeWidgetItem, QWidget
 
 from chromview.figures.colors import Color
 from chromview.figures.style import with_choice
 from chromview.figures.theme import Theme
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import CLOSE, dialog_buttons, push_button, show_text
 from chromview.gui.toolkit.frames import swatch
+from chromview.gui.toolkit.layouts import vbox
 from chromview.gui.toolkit.prompts import ask_text, present
 from chromview.gui.toolkit.style import label, list_view
 from chromview.results.study import Study
@@ -63,20 +57,13 @@ class StyleDialog(QDialog):
         self.rows: list[tuple[QTreeWidgetItem, Entry]] = []
         self.tree, self.clash = list_view("Name"), label(role="error", wrap=True)
         self.tree.setHeaderHidden(True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        self.recolor, self.rename, self.reset = map(QPushButton, ("Colour…", "Rename…", "Default"))
-        self.reset.setToolTip("Go back to the usual colour and name")
-        for button in (self.recolor, self.rename, self.reset):
-            buttons.addButton(button, QDialogButtonBox.ButtonRole.ActionRole)
-        layout = QVBoxLayout(self)
-        for widget in (label(_HINT, "muted", wrap=True), self.tree, self.clash, buttons):
-            layout.addWidget(widget)
+        self.recolor = push_button("Colour…", self._ask_color)
+        self.rename = push_button("Rename…", self._ask_name)
+        self.reset = push_button("Default", self._reset, "Go back to the usual colour and name")
+        buttons = dialog_buttons(self, CLOSE, self.recolor, self.rename, self.reset)
+        vbox(label(_HINT, "muted", wrap=True), self.tree, self.clash, buttons, on=self)
         self.resize(440, 580)
 
-        buttons.rejected.connect(self.reject)
-        self.recolor.clicked.connect(self._ask_color)
-        self.rename.clicked.connect(self._ask_name)
-        self.reset.clicked.connect(self._reset)
         self.tree.itemDoubleClicked.connect(self._ask_color)
         self.tree.currentItemChanged.connect(self._selected)
         session.study_changed.connect(self._fill)
@@ -107,12 +94,10 @@ class StyleDialog(QDialog):
         self.recolor.setEnabled(entry is not None)
         self.reset.setEnabled(entry is not None)
         self.rename.setEnabled(bool(entry and entry.number))
-        own = (
-            entry and entry.color != self._session.colors.steady and entry.color
-        )  # Grey is shared.
+        grey = self._session.colors.steady  # It is meant to be shared.
+        own = entry and entry.color != grey and entry.color
         twins = [it.name for _, it in self.rows if it is not entry and it.color == own]
-        self.clash.setText(f"This is also the colour of {', '.join(twins)}.")
-        self.clash.setVisible(bool(twins))
+        show_text(self.clash, f"This is also the colour of {', '.join(twins)}." if twins else "")
 
     def _ask_color(self) -> None:
         if entry := self._entry():

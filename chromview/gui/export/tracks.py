@@ -1,10 +1,13 @@
 """Exporting tracks for IGV and other browsers."""
 
+from functools import partial
 from pathlib import Path
 
-from qtpy.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QCheckBox, QDialog, QWidget
 
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import CANCEL, dialog_buttons, push_button
+from chromview.gui.toolkit.layouts import vbox
 from chromview.gui.toolkit.prompts import ask_folder
 from chromview.gui.toolkit.style import label, primary
 from chromview.workflows.igv import SESSION_NAME, Content, available_contents, export_tracks
@@ -29,21 +32,15 @@ class TracksDialog(QDialog):
         self._session = session
         available = available_contents(session.study) if session.study else []
         self.boxes = {content: QCheckBox(words) for content, words in _WORDS.items()}
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        choose = buttons.addButton("Choose a folder…", QDialogButtonBox.ButtonRole.ActionRole)
-        self.save_button = primary(choose)
+        ask = partial(ask_folder, self, self.windowTitle(), self._export)
+        self.save_button = primary(push_button("Choose a folder…", ask))
+        buttons = dialog_buttons(self, CANCEL, self.save_button)
         self.save_button.setDefault(True)
-        self.save_button.clicked.connect(lambda: ask_folder(self, self.windowTitle(), self._export))
-        buttons.rejected.connect(self.reject)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(10)
         for content, box in self.boxes.items():
             box.setEnabled(content in available)
             box.setChecked(content in available)
             box.toggled.connect(self._refresh)
-            layout.addWidget(box)
-        layout.addWidget(label(_NOTE, "muted", wrap=True))
-        layout.addWidget(buttons)
+        vbox(*self.boxes.values(), label(_NOTE, "muted", wrap=True), buttons, on=self, spacing=10)
         self._refresh()
 
     def _chosen(self) -> list[Content]:

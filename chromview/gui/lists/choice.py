@@ -7,10 +7,12 @@ from functools import partial
 
 import polars as pl
 from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QInputDialog, QMenu, QWidget
+from qtpy.QtWidgets import QCheckBox, QComboBox, QInputDialog, QMenu, QWidget
 
 from chromview.gui.session import Session
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.controls import refill
+from chromview.gui.toolkit.jobs import Latest
+from chromview.gui.toolkit.layouts import FLUSH, hbox
 from chromview.gui.toolkit.prompts import present
 from chromview.gui.toolkit.style import ElidedLabel, label, literal, menu_button, plain
 from chromview.queries.search import split_names
@@ -23,6 +25,8 @@ from chromview.workflows.analyses.lists.backgrounds import all_backgrounds
 from chromview.workflows.analyses.lists.matching import of_genes, of_loci
 from chromview.workflows.analyses.lists.subject import Lists, Offer
 from chromview_core.runtime import Runtime
+
+_OWN = "its own background"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +72,13 @@ class ChoiceBar(QWidget):
         super().__init__()
         self._session = session
         self.chosen: Chosen | None = None
-        self._surveying: Job | None = None
+        self._surveying = Latest(session.jobs, "Lists")
         self.lists_menu = QMenu(self)
         self.title, self.among = ElidedLabel(), QComboBox()
         self.title.setProperty("role", "heading")
         self.among.setAccessibleName("Background")
         self.among.setFixedWidth(170)
-        self.among.addItem("its own background", "")
+        self.among.addItem(_OWN, "")
         self.stratified = QCheckBox("Like with like")
         self.stratified.setChecked(True)
         self.stratified.setToolTip(
@@ -84,12 +88,9 @@ class ChoiceBar(QWidget):
             )
         )
         tip = "A cluster, a kind of change, a saved set, or genes that you paste"
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(menu_button("List", tip, self.lists_menu))
-        layout.addWidget(self.title, 1)
-        for widget in (label("against", "muted"), self.among, self.stratified):
-            layout.addWidget(widget)
+        against = label("against", "muted"), self.among, self.stratified
+        lists = menu_button("List", tip, self.lists_menu)
+        hbox(lists, (self.title, 1), *against, on=self, margins=FLUSH)
         self.lists_menu.addAction("Paste genes…", self.ask_genes)
         self.among.activated.connect(self.changed)
         self.stratified.clicked.connect(self.changed)
@@ -120,9 +121,7 @@ class ChoiceBar(QWidget):
         present(dialog)
 
     def outdate(self) -> None:
-        if self._surveying:
-            self._surveying.abandon()
-        self._surveying = None
+        self._surveying.drop()
         for action in self.lists_menu.actions()[1:]:
             self.lists_menu.removeAction(action)
         for menu in self.lists_menu.findChildren(QMenu):
@@ -130,22 +129,16 @@ class ChoiceBar(QWidget):
 
     def look(self, study: Study) -> None:
         """Fill the menus in the background, unless that has been done."""
-        if self._surveying is None:
-            work = partial(_survey, study)
-            self._surveying = self._session.jobs.start("Lists", work, self._fill, quiet=True)
+        if not self._surveying.job:
+            self._surveying.start(partial(_survey, study), self._fill)
 
     def _pasted(self, text: str) -> None:
         if names := [word for it in split_names(text) if (word := it.strip("\"'"))]:
             self.choose(Chosen(counted(len(names), "pasted gene"), genes=names))
 
     def _fill(self, survey: _Survey) -> None:
-        among = self.among.currentData()
-        while self.among.count() > 1:
-            self.among.removeItem(1)
-        for name in survey.backgrounds:
-            self.among.addItem(name, name)
-        self.among.setCurrentIndex(max(0, self.among.findData(among)))
-        self.among.view().setMinimumWidth(self.among.view().sizeHintForColumn(0) + 24)
+        backgrounds = {"": _OWN} | {it: it for it in survey.backgrounds}
+        refill(self.among, backgrounds, self.among.currentData())
         self._add_menu("Saved sets", {it: partial(Chosen, it) for it in survey.sets})
         for lists in survey.standing:
             makers = {

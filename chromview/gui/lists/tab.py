@@ -6,21 +6,14 @@ from functools import partial
 import polars as pl
 from qtpy.QtCore import QEvent
 from qtpy.QtGui import QGuiApplication
-from qtpy.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QHBoxLayout,
-    QListWidget,
-    QMenu,
-    QPushButton,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QComboBox, QFrame, QListWidget, QMenu, QWidget
 
 from chromview.gui.analyses.pane import FindingPane, basis
 from chromview.gui.export import Exportable
 from chromview.gui.lists.choice import ChoiceBar, Chosen
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import push_button, refill
+from chromview.gui.toolkit.layouts import hbox, holder, vbox
 from chromview.gui.toolkit.style import menu_button, plain, tool_button
 from chromview.results.wording import counted
 from chromview.workflows.analyses import ANALYSES, Finding, Loci
@@ -65,48 +58,31 @@ class MeaningTab(QWidget):
         self.views.setFixedWidth(self.views.sizeHintForColumn(0) + 20)
         self.views.setSpacing(2)
         self.views.setCurrentRow(0)
-        self.copy_button = tool_button("copy", "Copy the names, one on each line", "Copy genes")
-        self.rows_button = QPushButton("Show in table")
-        self.rows_button.setToolTip("List its rows in the results table, where they can be saved")
+        tip = "Copy the names, one on each line"
+        self.copy_button = tool_button("copy", tip, "Copy genes", self._copy_genes)
+        tip = "List its rows in the results table, where they can be saved"
+        self.rows_button = push_button("Show in table", self._list_rows, tip)
         self.other, self.ways = QComboBox(), QMenu(self)
         self.other.setAccessibleName("Other list")
         self.other.setFixedWidth(180)
         for way, text in _WAYS.items():
             self.ways.addAction(text, partial(self._combine, way))
         self._combining = menu_button("New list", "Make a list from these two", self.ways)
-        self._lay_out()
+        tools = hbox(self.other, self._combining, self.copy_button, margins=(0, 0, 0, 2))
+        self.pane.result.tabs.setCornerWidget(holder(tools))
+        body = hbox(vbox((self.views, 1), self.rows_button), (self.pane, 1))
+        vbox(self.bar, (body, 1), on=self, margins=(6, 4, 6, 2))
 
         self.bar.changed.connect(self._start_over)
         self.pane.changed.connect(self._refresh)
         self.views.currentRowChanged.connect(self._view_chosen)
-        self.copy_button.clicked.connect(self._copy_genes)
-        self.rows_button.clicked.connect(self._list_rows)
         session.meaning_requested.connect(self.show_rows)
         session.study_changed.connect(self._study_changed)
         session.state_changed.connect(self._state_changed)
         self._study_changed()
 
-    def _lay_out(self) -> None:
-        tools = QWidget()
-        row = QHBoxLayout(tools)
-        row.setContentsMargins(0, 0, 0, 2)
-        for widget in (self.other, self._combining, self.copy_button):
-            row.addWidget(widget)
-        self.pane.result.tabs.setCornerWidget(tools)
-        left, body, layout = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
-        left.addWidget(self.views, 1)
-        left.addWidget(self.rows_button)
-        body.addLayout(left)
-        body.addWidget(self.pane, 1)
-        layout.setContentsMargins(6, 4, 6, 2)
-        layout.addWidget(self.bar)
-        layout.addLayout(body, 1)
-
     def show_rows(self, title: str, rows: pl.DataFrame) -> None:
         self.bar.choose(Chosen(title, rows))
-
-    def show_view(self, name: str) -> None:
-        self.views.setCurrentRow(list(VIEWS).index(name))
 
     def exportables(self) -> list[Exportable]:
         """The one in view first. Only a saved set's can be drawn again in a saved figure."""
@@ -179,10 +155,7 @@ class MeaningTab(QWidget):
 
     def _offer_tools(self, finding: Finding | None, view: str) -> None:
         others = finding.table["other_list"].to_list() if finding and view == "list-overlap" else []
-        if others != [self.other.itemText(it) for it in range(self.other.count())]:
-            self.other.clear()
-            self.other.addItems(others)
-            self.other.view().setMinimumWidth(self.other.view().sizeHintForColumn(0) + 24)
+        refill(self.other, {it: it for it in others}, self.other.currentData())
         for widget in (self.other, self._combining):
             widget.setVisible(bool(others))
         self.copy_button.setVisible(view == "list-genes")

@@ -29,10 +29,10 @@ _NO_OPENGL = (
 
 
 def napari_actions(session: Session, parent: QWidget) -> list[QAction]:
-    return [Launcher(session, parent, "heatmaps"), Launcher(session, parent, "contacts")]
+    return [ViewerAction(session, parent, "heatmaps"), ViewerAction(session, parent, "contacts")]
 
 
-class Launcher(QAction):
+class ViewerAction(QAction):
     """Opens one kind of viewer, or raises it if it is open. It closes with the main window."""
 
     def __init__(self, session: Session, parent: QWidget, kind: Kind) -> None:

@@ -11,6 +11,7 @@ from chromview.figures.stacks.contact_maps import GAMMA, megabases
 from chromview.figures.theme import Theme
 from chromview.gui.napari.viewer import Caption, StackViewer, colormap
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import refill
 from chromview.queries.contact_stacks import SPANS, UNIT, ContactStack, build_contact_stack
 from chromview.results.study import Study
 from chromview.results.wording import bases
@@ -31,9 +32,7 @@ class ContactViewer(StackViewer):
         self.stack: ContactStack | None = None
         self._is_revealing = False
         self.span = self.add_choice("Span")
-        self.span.addItem("automatic", None)
-        for span in SPANS:
-            self.span.addItem(bases(span), span)
+        refill(self.span, {None: "automatic", **{span: bases(span) for span in SPANS}})
         self.follow = QCheckBox("Follow the locus view")
         self.follow.setChecked(True)
         self.follow.toggled.connect(self._locus_changed)

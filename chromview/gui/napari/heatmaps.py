@@ -1,6 +1,6 @@
 """Time × region × position heatmaps, with the marks side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from chromview.figures.stacks.heatmaps import boundary_mask, group_color, layer_
 from chromview.figures.theme import Theme
 from chromview.gui.napari.viewer import Caption, StackViewer, colormap
 from chromview.gui.session import PeakRef, Session
+from chromview.gui.toolkit.controls import refill
 from chromview.results.sets import set_names
 from chromview.results.stack_rows import StackOptions, blocks_of, chosen_calls, orders
 from chromview.results.stacks import COLUMNS, FLANKS, Stack, build_stack
@@ -25,14 +26,9 @@ _PITCH = COLUMNS + 8  # From one mark to the next.
 _STRIP = 4
 
 
-def _refill(box: QComboBox, choices: dict[str, Any]) -> None:
-    """Offer these choices, and keep the current one if it is among them."""
-    current = box.currentText()
-    box.clear()
-    for text, value in choices.items():
-        box.addItem(text, value)
-    box.setCurrentText(current)
-    box.setEnabled(len(choices) > 1)
+def _refill(box: QComboBox, titles: Mapping[Any, str]) -> None:
+    refill(box, titles, box.currentData())
+    box.setEnabled(len(titles) > 1)
 
 
 class HeatmapViewer(StackViewer):
@@ -44,7 +40,7 @@ class HeatmapViewer(StackViewer):
         self.rows, self.calls = self.add_choice("Rows"), self.add_choice("Peaks of")
         self.clustering, self.order = self.add_choice("Clusters of"), self.add_choice("Sort by")
         self.centre, self.flank = self.add_choice("Centre on"), self.add_choice("Each side")
-        _refill(self.flank, {"automatic": None, **{bases(flank): flank for flank in FLANKS}})
+        _refill(self.flank, {None: "automatic", **{flank: bases(flank) for flank in FLANKS}})
         self.clustering.activated.connect(self._offer_choices)
         session.study_changed.connect(self._study_changed)
         session.state_changed.connect(self._state_changed)
@@ -63,13 +59,13 @@ class HeatmapViewer(StackViewer):
             return
         clusterings = study.clusters.clusterings if study.clusters else {}
         _refill(self.clustering, {name: name for name in clusterings})
-        _refill(self.calls, {it.label: index for index, it in enumerate(study.boundaries)})
+        _refill(self.calls, dict(enumerate(it.label for it in study.boundaries)))
         names = clusterings[self.clustering.currentData()].names if clusterings else ()
-        clusters = {f"cluster {n}: {name}": n for n, name in enumerate(names, 1)}
-        sets = {f"set: {name}": name for name in set_names(study.project)}
-        _refill(self.rows, {"all": None, **clusters, **sets})
+        clusters = {n: f"cluster {n}: {name}" for n, name in enumerate(names, 1)}
+        sets = {name: f"set: {name}" for name in set_names(study.project)}
+        _refill(self.rows, {None: "all", **clusters, **sets})
         _refill(self.order, {order: order for order in orders(study)})
-        _refill(self.centre, {"peak": "peak"} | ({} if study.genes is None else {"TSS": "tss"}))
+        _refill(self.centre, {"peak": "peak"} | ({} if study.genes is None else {"tss": "TSS"}))
         for box in (self.calls, self.clustering):
             self.form.setRowVisible(box, box.count() > 1)
 

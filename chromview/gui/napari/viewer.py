@@ -9,7 +9,7 @@ import napari
 import numpy as np
 from napari.utils import Colormap
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QApplication, QComboBox, QFormLayout, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QApplication, QComboBox, QFormLayout, QWidget
 
 from chromview.figures.browser.figure import locus_figure
 from chromview.figures.colors import Color, ColorMap
@@ -17,20 +17,21 @@ from chromview.figures.exportable import Exportable
 from chromview.figures.text import text_width
 from chromview.figures.theme import Theme
 from chromview.gui.charts import ChartView
-from chromview.gui.clusters.plots import scrolling
 from chromview.gui.export.single import ExportDialog
 from chromview.gui.session import Session
 from chromview.gui.toolkit.canvas import CLICK_SLACK
+from chromview.gui.toolkit.controls import push_button
 from chromview.gui.toolkit.errors import in_window
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.jobs import Latest
+from chromview.gui.toolkit.layouts import scrolling, vbox
 from chromview.gui.toolkit.prompts import present
 from chromview.gui.toolkit.style import label
 from chromview.results.study import Study
-from chromview_core.errors import explain
 from chromview_core.runtime import Runtime
 
 Caption = tuple[float, float, str]  # Down, across, and the text.
 
+_BUILDING = "Building the stack"
 _TEXT_SIZE = 9
 _LOCUS_FONT_SIZE = 9.0
 _REST_MS = 150  # Before a pan in the main window is followed.
@@ -52,7 +53,7 @@ class StackViewer(QWidget):
         self.session = session
         self.times: tuple[str, ...] = ()
         self.exportable: Exportable | None = None
-        self._job: Job | None = None
+        self._building = Latest(session.jobs, _BUILDING)
         self._title = title
         self._drawn: list[str] = []
         self._captions: set[Caption] = set()
@@ -62,16 +63,11 @@ class StackViewer(QWidget):
 
         self.form = QFormLayout()
         self.caption, self.readout = label(wrap=True), label(hint, wrap=True)
-        self.export_button = QPushButton("Export figure…")
-        self.export_button.clicked.connect(self._export)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(10)
-        layout.addLayout(self.form)
-        for widget in (self.export_button, self.caption, self.readout):
-            layout.addWidget(widget)
+        self.export_button = push_button("Export figure…", self._export)
         # On one screen napari covers the main window, so where a click leads is shown here too.
         self.locus = ChartView(session, font_size=_LOCUS_FONT_SIZE)
-        layout.addWidget(scrolling(self.locus), 1)
+        above = self.form, self.export_button, self.caption, self.readout
+        vbox(*above, (scrolling(self.locus), 1), on=self, spacing=10)
         self.setFixedWidth(420)
 
         own_icon = QApplication.windowIcon()
@@ -207,8 +203,7 @@ class StackViewer(QWidget):
     def close_viewer(self) -> None:
         self._redrawing = True
         self._timer.stop()
-        if self._job:
-            self._job.abandon()
+        self._building.drop()
         self.napari.close()
 
     def _set_theme(self) -> None:
@@ -217,26 +212,21 @@ class StackViewer(QWidget):
         self.napari.canvas.background_color_override = self.session.colors.background
 
     def _start(self) -> None:
-        if self._job:
-            self._job.abandon()
+        self._building.drop()
         if self.session.study is None:
             self._empty("No project is open.")
             return
         self.caption.setText("Reading…")
-        work = self.plan(self.session.study)
-        title = "Building the stack"
-        self._job = self.session.jobs.start(title, work, self._show, self._failed, quiet=True)
-        self.destroyed.connect(self._job.abandon)
+        job = self._building.start(self.plan(self.session.study), self._show, self._failed)
+        self.destroyed.connect(job.abandon)
 
     def _show(self, adopt: Callable[[], None]) -> None:
         adopt()
         self.redraw()
 
     def _failed(self, error: BaseException) -> None:
-        message = getattr(error, "cause", None) or explain(error)
+        message = getattr(error, "cause", None) or self.session.jobs.explained(_BUILDING, error)
         self._empty(f"Nothing to show: {in_window(message)}." if message else "")
-        if message is None:
-            self.session.jobs.failed.emit("Building the stack", error)
 
     def _empty(self, why: str) -> None:
         self.times, self.exportable = (), None

@@ -8,12 +8,16 @@ from typing import Any
 import polars as pl
 from qtpy.QtCore import Signal
 from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import CLOSE, dialog_buttons, push_button, show_text
 from chromview.gui.toolkit.frames import DISPLAY, FOREGROUND, FrameModel, FrameView, Roles
+from chromview.gui.toolkit.layouts import vbox
 from chromview.gui.toolkit.style import COLOURS, label
 from chromview.project import Project
+from chromview.project.controls import control_samples
+from chromview.results.listings import row_locus
 from chromview.results.wording import capitalized
 from chromview.workflows.check import FileCheck, check
 from chromview.workflows.library_checks import (
@@ -27,7 +31,6 @@ from chromview.workflows.library_checks import (
 from chromview.workflows.replicate_correlation import METHOD, Agreement, replicate_agreement
 from chromview_core.design import Sample
 from chromview_core.errors import InputError
-from chromview_core.genome import Locus
 from chromview_core.io.report import FileReport
 
 _LOW_MATCH = 0.9
@@ -54,7 +57,7 @@ class _CheckModel(FrameModel):
 
     def cell(self, row: dict[str, Any], column: str) -> Roles:
         roles, value = super().cell(row, column), row[column]
-        is_doubtful = column == "agreement" and value not in ("good", "fair")
+        is_doubtful = column == "agreement" and row["is_doubtful"]
         if column == "on_known_chromosomes" and value is not None:
             roles[DISPLAY], is_doubtful = f"{value:.1%}", value < _LOW_MATCH
         if column == "duplicates" and value is not None:
@@ -82,31 +85,20 @@ class CheckDialog(QDialog):
         self.replicates = FrameView(_CheckModel(session))
         self.replicates.hide()
         self._replicate_note = label("Comparing replicates…", "muted", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(self.reject)
-        self.edit_button = buttons.addButton("Edit samples…", buttons.ButtonRole.ActionRole)
-        self.edit_button.clicked.connect(self.accept)
-        self.scale_button = buttons.addButton("Scale by spike-ins…", buttons.ButtonRole.ActionRole)
-        self.scale_button.setToolTip("Fill in each sample's scale: one per million spike-in reads")
-        self.scale_button.clicked.connect(self._offer_scales)
+        self.edit_button = push_button("Edit samples…", self.accept)
+        tip = "Fill in each sample's scale: one per million spike-in reads"
+        self.scale_button = push_button("Scale by spike-ins…", self._offer_scales, tip)
         self.problem = label(role="error", wrap=True)
         self._design, self._spike_ins = project.design, dict[Path, int]()
-        layout = QVBoxLayout(self)
-        layout.addWidget(label("What each file was read as", "title"))
-        layout.addWidget(self.files, 2)
-        layout.addWidget(self.details)
-        layout.addWidget(self.problem)
-        layout.addWidget(label("Replicate agreement", "heading"))
-        layout.addWidget(self._replicate_note)
-        layout.addWidget(self.replicates, 1)
-        layout.addWidget(buttons)
+        files = label("What each file was read as", "title"), (self.files, 2), self.details
+        pairs = label("Replicate agreement", "heading"), self._replicate_note, (self.replicates, 1)
+        buttons = dialog_buttons(self, CLOSE, self.edit_button, self.scale_button)
+        vbox(*files, self.problem, *pairs, buttons, on=self)
         self.files.selectionModel().currentRowChanged.connect(self._show_details)
 
-        controls = {
-            it.control: Sample(it.control, it.kind, "input") for it in project.design if it.control
-        }
-        self._samples = {sample.file: sample for sample in reversed(project.design.samples)}
-        self._samples = {it: self._samples.get(it) or controls[it] for it in project.design.files}
+        rows = (*control_samples(project.design), *reversed(project.design.samples))
+        by_file = {sample.file: sample for sample in rows}
+        self._samples = {path: by_file[path] for path in project.design.files}
         self._checks = {
             path: FileCheck(path, report)
             for path, sample in self._samples.items()
@@ -149,10 +141,9 @@ class CheckDialog(QDialog):
     def _show_problem(self, reports: Reports) -> None:
         try:
             require_same_chromosomes(self._design, reports)
-            self.problem.setText("\n".join(map(capitalized, early_ends(self._design, reports))))
+            show_text(self.problem, "\n".join(map(capitalized, early_ends(self._design, reports))))
         except InputError as error:
-            self.problem.setText(str(error))
-        self.problem.setVisible(bool(self.problem.text()))
+            show_text(self.problem, str(error))
 
     def _show_spike_ins(self, counts: dict[Path, int]) -> None:
         self._spike_ins = counts
@@ -176,10 +167,12 @@ class CheckDialog(QDialog):
                 "second_file": pair.second.file.name,
                 "correlation": pair.correlation,
                 "agreement": pair.verdict,
+                "is_doubtful": pair.is_doubtful,
             }
             for pair in pairs
         ]
-        self.replicates.frames.set_frame(pl.DataFrame(rows, infer_schema_length=None))
+        frame = pl.DataFrame(rows, infer_schema_length=None)
+        self.replicates.frames.set_frame(frame, frame.columns[:-1])
         self.replicates.fit_columns()
         self.replicates.setVisible(bool(pairs))
 
@@ -212,10 +205,5 @@ def _file_row(sample: Sample, checks: Mapping[Path, FileCheck]) -> dict[str, Any
 
 
 def _first(report: FileReport) -> str:
-    first = report.first or {}
-    ends = [
-        str(Locus(str(first[f"chrom{end}"]), int(first[f"start{end}"]), int(first[f"end{end}"])))
-        for end in ("", "2")
-        if f"chrom{end}" in first
-    ]
+    ends = [str(it) for end in ("", "2") if (it := row_locus(report.first or {}, end))]
     return f"First record: {' and '.join(ends)}" if ends else ""

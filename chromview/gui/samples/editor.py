@@ -2,28 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
 from qtpy.QtCore import Signal
-from qtpy.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QFormLayout,
-    QHBoxLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QPushButton,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from chromview.gui.samples.grid import SamplesGrid, SamplesModel
 from chromview.gui.samples.passed_over import PassedOverButton
 from chromview.gui.samples.questions import QuestionList
+from chromview.gui.toolkit.controls import push_button, show_text
 from chromview.gui.toolkit.drops import accept_drops
 from chromview.gui.toolkit.errors import as_sentence, in_window
+from chromview.gui.toolkit.layouts import STRETCH, hbox, vbox
 from chromview.gui.toolkit.prompts import ask_file, ask_files, ask_folder, ask_target, confirm
 from chromview.gui.toolkit.style import label, primary, short_path, tool_button
 from chromview.project import Project
@@ -82,11 +75,12 @@ class SamplesEditor(QDialog):
         self.genome_box.setMinimumWidth(220)
         self._genomes: dict[int, Genome | str] = {}
         self.folder_box = QLineEdit(short_path(draft.folder))
-        self.add_button = QPushButton("View tracks" if self._is_new else "Apply")
-        self.run_button = QPushButton("Run…" if self._is_new else "Apply and run…")
-        self.run_button.setToolTip("Read the files, then choose the options of a run")
-        self.analyse_button = QPushButton("Analyse")
-        self.analyse_button.setToolTip("Read the files, then find boundaries, changes and clusters")
+        view, run = ("View tracks", "Run…") if self._is_new else ("Apply", "Apply and run…")
+        self.add_button = push_button(view, partial(self._confirm, ""))
+        tip = "Read the files, then choose the options of a run"
+        self.run_button = push_button(run, partial(self._confirm, "options"), tip)
+        tip = "Read the files, then find boundaries, changes and clusters"
+        self.analyse_button = push_button("Analyse", partial(self._confirm, "analyse"), tip)
         self._lay_out(is_genome_fixed=bool(project and project.runs and project.genome))
         self._offer_genome(draft.genome)
         self._add_notes(draft.notes)
@@ -94,14 +88,10 @@ class SamplesEditor(QDialog):
         self.passed_over.add(draft.passed_over)
         self.model.edited.connect(self._summarize)
         self.model.refused.connect(self.show_problem)
-        self.add_button.clicked.connect(lambda: self._confirm(then_run=""))
-        self.run_button.clicked.connect(lambda: self._confirm(then_run="options"))
-        self.analyse_button.clicked.connect(lambda: self._confirm(then_run="analyse"))
         accept_drops(self, self.files_requested.emit)
         self._summarize()
 
     def _lay_out(self, is_genome_fixed: bool) -> None:
-        tools = QHBoxLayout()
         self.tools = {}
         for name, tip, text, act in (
             ("add", "Add files; you can also drop them here", "Add files", self._ask_files),
@@ -112,49 +102,40 @@ class SamplesEditor(QDialog):
             ("undo", "Undo the last edit", "Undo", self.model.undo),
             ("save", "Save these rows for the command line", "Save as sheet", self._ask_sheet),
         ):
-            self.tools[text] = tool_button(name, tip, text)
-            self.tools[text].clicked.connect(act)
-            tools.addWidget(self.tools[text])
-        tools.addStretch()
-        tools.addWidget(label("Select several rows and type to change them all.", "muted"))
-        sizes, browse = QPushButton("Sizes file…"), QPushButton("Browse…")
-        sizes.clicked.connect(lambda: ask_file(self, "Chromosome sizes", self._offer_sizes))
-        browse.clicked.connect(lambda: ask_folder(self, "Where to keep the project", self._place))
+            self.tools[text] = tool_button(name, tip, text, act)
+        hint = label("Select several rows and type to change them all.", "muted")
+        sizes = push_button(
+            "Sizes file…", partial(ask_file, self, "Chromosome sizes", self._offer_sizes)
+        )
+        browse = push_button(
+            "Browse…", partial(ask_folder, self, "Where to keep the project", self._place)
+        )
         form = QFormLayout()
-        form.addRow("Genome", genome_row := _row(self.genome_box, sizes))
+        form.addRow("Genome", genome_row := hbox(self.genome_box, sizes))
         if is_genome_fixed:
             self.genome_box.setEnabled(False)
             sizes.hide()
             genome_row.addWidget(label("Fixed, since the project has runs on it.", "muted"))
         genome_row.addStretch()
         if self._is_new:
-            form.addRow("Project folder", _row(self.folder_box, browse))
-        cancel = QPushButton("Cancel")
-        cancel.clicked.connect(self.reject)
-        buttons = _row(cancel, self.add_button, self.run_button, self.analyse_button)
-        buttons.insertStretch(0)
-        buttons.insertWidget(0, self.passed_over)
-        can_run = self._draft.design.libraries().times or len(self._draft.design.select("table"))
-        primary(self.analyse_button if self._is_new and can_run else self.add_button)
-        for button in (
-            sizes,
-            browse,
-            cancel,
+            form.addRow("Project folder", hbox(self.folder_box, browse))
+        ways = (
+            push_button("Cancel", self.reject),
             self.add_button,
             self.run_button,
             self.analyse_button,
-        ):
+        )
+        can_run = self._draft.design.libraries().times or len(self._draft.design.select("table"))
+        primary(self.analyse_button if self._is_new and can_run else self.add_button)
+        for button in (sizes, browse, *ways):
             button.setAutoDefault(False)  # Enter belongs to the grid.
-        layout = QVBoxLayout(self)
-        layout.setSpacing(8)
-        layout.addWidget(label("Check each file's assay and time", "title"))
-        layout.addLayout(tools)
-        layout.addWidget(self.grid, 1)
-        for widget in (self.summary, self.notes, self.questions):
-            layout.addWidget(widget)
-        layout.addLayout(form)
-        layout.addWidget(self.problem)
-        layout.addLayout(buttons)
+        title = label("Check each file's assay and time", "title")
+        tools, buttons = (
+            hbox(*self.tools.values(), STRETCH, hint),
+            hbox(self.passed_over, STRETCH, *ways),
+        )
+        below = self.summary, self.notes, self.questions, form, self.problem, buttons
+        vbox(title, tools, (self.grid, 1), *below, on=self, spacing=8)
 
     def extend(self, more: Draft) -> None:
         self.model.set_samples(self.model.design.joined(more.design))
@@ -165,8 +146,7 @@ class SamplesEditor(QDialog):
             self._offer_genome(more.genome)
 
     def show_problem(self, message: str) -> None:
-        self.problem.setText(capitalized(in_window(message)))
-        self.problem.setVisible(bool(message))
+        show_text(self.problem, capitalized(in_window(message)))
 
     def reject(self) -> None:
         if self.model.design == self._draft.design:
@@ -190,10 +170,11 @@ class SamplesEditor(QDialog):
         if genome is None:
             return
         name = genome.name if isinstance(genome, Genome) else Path(genome).name
-        if name not in assembly_names():
+        if name in assembly_names():
+            index = self.genome_box.findText(name)
+        else:
+            index = self.genome_box.count()
             self.genome_box.addItem(name)
-        index = self.genome_box.findText(name) if name in assembly_names() else -1
-        index = index if index >= 0 else self.genome_box.count() - 1
         self._genomes[index] = genome
         self.genome_box.setCurrentIndex(index)
 
@@ -294,10 +275,3 @@ class SamplesEditor(QDialog):
 def untimed_file(design: Design) -> Path | None:
     reads = (it for it in design.libraries() if it.kind == "reads" and not is_control(it.assay))
     return next((sample.file for sample in reads if not sample.time), None)
-
-
-def _row(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget)
-    return row

@@ -19,12 +19,14 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+from chromview.gui.toolkit.controls import refill
 from chromview.gui.toolkit.copying import Copying
 from chromview.gui.toolkit.frames import ALIGNMENT, DECORATION, DISPLAY, LEFT, ROOT, TOOLTIP, Index
 from chromview.gui.toolkit.style import icon, plain
 from chromview_core.design import KINDS, VALUES, Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.sheets.cells import read_duplicates
+from chromview_core.sheets.rows import read_positive
 from chromview_core.value_scale import read_values
 
 _EDIT = Qt.ItemDataRole.EditRole.value
@@ -66,7 +68,7 @@ class SamplesModel(QAbstractTableModel):
         super().__init__()
         self.samples = list(design)
         self._missing: set[Path] = set()
-        self._controls: list[Path] = []
+        self.controls: list[Path] = []
         self._history: list[list[Sample]] = []
         self._take_note_of_files()
 
@@ -94,9 +96,6 @@ class SamplesModel(QAbstractTableModel):
             return
         if samples != self.samples:
             self.set_samples(samples)
-
-    def control_files(self) -> list[Path]:
-        return self._controls
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.samples)
@@ -152,7 +151,7 @@ class SamplesModel(QAbstractTableModel):
     def _take_note_of_files(self) -> None:
         self._missing = {path for path in self.design.files if not path.exists()}
         tracks = Design(tuple(it for it in self.samples if it.kind in ("reads", "signal")))
-        self._controls = list(dict.fromkeys([*self._controls, *tracks.files]))
+        self.controls = list(dict.fromkeys([*self.controls, *tracks.files]))
 
     def _parse(self, field: str, text: str) -> Any:
         text = " ".join(text.split())
@@ -161,21 +160,16 @@ class SamplesModel(QAbstractTableModel):
         if field in _CHOICES:
             return _CHOICES[field][1](text)
         if field == "control" and text:
-            named = [path for path in self._controls if text in (path.name, str(path))]
+            named = [path for path in self.controls if text in (path.name, str(path))]
             if len(named) != 1:
                 raise InputError(
                     f"{text} names {len(named)} of the files here; pick from the list."
                 )
             return named[0]
-        if field in ("scale", "total_reads") and text:
-            try:
-                number = float(text.replace(",", "" if field == "total_reads" else "."))
-            except ValueError:
-                number = math.nan
-            if not 0 < number < math.inf:
-                raise InputError(f"{_COLUMNS[field][0]} is a positive number, not {text!r}.")
-            return number if field == "scale" else math.ceil(number)
-        return None if field in ("control", "scale", "total_reads") else text
+        if field in ("scale", "total_reads"):
+            number = read_positive({field: text}, field)
+            return number if field == "scale" or number is None else math.ceil(number)
+        return None if field == "control" else text
 
 
 class _CellEditor(QStyledItemDelegate):
@@ -187,16 +181,13 @@ class _CellEditor(QStyledItemDelegate):
         field, model = FIELDS[index.column()], self._grid.samples
         if field in ("kind", "control", *_CHOICES):
             box = QComboBox(parent)
-            if field == "kind":
-                box.addItems([kind for kind in KINDS if kind != "sheet"])
-            elif field in _CHOICES:
-                box.addItems(_CHOICES[field][0])
+            if field == "control":
+                refill(box, {"": ""} | {str(path): path.name for path in model.controls})
+                for at, path in enumerate(model.controls, 1):
+                    box.setItemData(at, plain(str(path)), TOOLTIP)
             else:
-                box.addItem("", "")
-                for path in model.control_files():
-                    box.addItem(path.name, str(path))
-                    box.setItemData(box.count() - 1, plain(str(path)), TOOLTIP)
-            box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
+                kinds = (kind for kind in KINDS if kind != "sheet")
+                refill(box, {it: it for it in (kinds if field == "kind" else _CHOICES[field][0])})
             box.activated.connect(lambda: self.commitData.emit(box))
             return box
         line = QLineEdit(parent)

@@ -5,19 +5,19 @@ from functools import partial
 from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtWidgets import (
     QGridLayout,
-    QHBoxLayout,
     QHeaderView,
     QPushButton,
     QStackedWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from chromview.gui.engines import ENGINE_VIEWS
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import push_button
 from chromview.gui.toolkit.copying import Copying
 from chromview.gui.toolkit.frames import RIGHT, swatch
+from chromview.gui.toolkit.layouts import hbox, vbox
 from chromview.gui.toolkit.progress import JobsPanel
 from chromview.gui.toolkit.style import (
     ElidedLabel,
@@ -61,12 +61,14 @@ class SamplesPanel(QWidget):
         header = self.tree.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.engine_buttons = {name: QPushButton(f"{it.title}…") for name, it in ENGINES.items()}
-        self.analyse_button = primary(QPushButton("Analyse"))
-        self.analyse_button.setToolTip(
-            "Find boundaries, changes and clusters, as the samples allow"
-        )
-        self.analyse_button.clicked.connect(session.analysis_requested)
+        self.engine_buttons = {
+            name: push_button(
+                f"{it.title}…", partial(self.engine_chosen.emit, name), capitalized(it.purpose)
+            )
+            for name, it in ENGINES.items()
+        }
+        tip = "Find boundaries, changes and clusters, as the samples allow"
+        self.analyse_button = primary(push_button("Analyse", session.analysis_requested.emit, tip))
         self.annotation_button = QPushButton(icon("import"), "Get annotation…")
         self.annotation_button.setToolTip("Genes, the blacklist, Gene Ontology and the sequence")
         self.annotation_button.clicked.connect(lambda: session.annotation_requested.emit(()))
@@ -74,24 +76,12 @@ class SamplesPanel(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(EmptyState("import", "No samples", "Drop files on the window."))
         self._pages.addWidget(self.tree)
-        tools, engines = QHBoxLayout(), QGridLayout()
-        tools.setSpacing(0)
-        tools.addWidget(self.genome, 1)
-        for tool in (self.add_button, self.edit_button, self.check_button, self.runs_button):
-            tools.addWidget(tool)
-        engines.addWidget(self.analyse_button, 0, 0)
-        for place, (name, button) in enumerate(self.engine_buttons.items(), 1):
-            button.setToolTip(capitalized(ENGINES[name].purpose))
-            button.clicked.connect(partial(self.engine_chosen.emit, name))
+        buttons = self.add_button, self.edit_button, self.check_button, self.runs_button
+        tools, engines = hbox((self.genome, 1), *buttons, spacing=0), QGridLayout()
+        for place, button in enumerate((self.analyse_button, *self.engine_buttons.values())):
             engines.addWidget(button, *divmod(place, 2))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(6, 0, 0, 0)
-        layout.setSpacing(4)
-        layout.addLayout(tools)
-        layout.addWidget(self._pages, 1)
-        layout.addWidget(self.annotation_button)
-        layout.addLayout(engines)
-        layout.addWidget(self.jobs)
+        below = self.annotation_button, engines, self.jobs
+        vbox(tools, (self._pages, 1), *below, on=self, margins=(6, 0, 0, 0), spacing=4)
         self.tree.itemDoubleClicked.connect(self._edit)
         session.study_changed.connect(self._fill)
         session.theme_changed.connect(self._fill)

@@ -4,9 +4,11 @@ import os
 from collections.abc import Sequence
 
 import polars as pl
-from qtpy.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QVBoxLayout
+from qtpy.QtWidgets import QDialog, QPushButton
 
+from chromview.gui.toolkit.controls import CLOSE, dialog_buttons, show_text
 from chromview.gui.toolkit.frames import FrameModel, FrameView
+from chromview.gui.toolkit.layouts import vbox
 from chromview.gui.toolkit.prompts import present
 from chromview_core.io.survey import PassedOver
 
@@ -21,8 +23,7 @@ class PassedOverButton(QPushButton):
 
     def add(self, entries: Sequence[PassedOver]) -> None:
         self._entries = list(dict.fromkeys([*self._entries, *entries]))
-        self.setText(f"{len(self._entries):,} passed over…")
-        self.setVisible(bool(self._entries))
+        show_text(self, f"{len(self._entries):,} passed over…" if self._entries else "")
 
     def _list(self) -> None:
         top = os.path.commonpath([it.path.parent for it in self._entries])
@@ -35,9 +36,5 @@ class PassedOverButton(QPushButton):
         dialog = QDialog(self.window())
         dialog.setWindowTitle("Passed over")
         dialog.resize(860, 420)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(dialog.reject)
-        layout = QVBoxLayout(dialog)
-        layout.addWidget(view)
-        layout.addWidget(buttons)
+        vbox(view, dialog_buttons(dialog, CLOSE), on=dialog)
         present(dialog)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from qtpy.QtWidgets import QButtonGroup, QRadioButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
+from chromview.gui.toolkit.layouts import FLUSH, vbox
 from chromview.gui.toolkit.style import label, literal
 from chromview_core.sheets.questions import Question, Reading
 
@@ -16,9 +17,7 @@ class QuestionList(QWidget):
         super().__init__()
         self._chosen = chosen
         self.answers: dict[Question, QButtonGroup] = {}
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(4)
+        self._layout = vbox(on=self, margins=FLUSH, spacing=4)
         self.hide()
 
     @property

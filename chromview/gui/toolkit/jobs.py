@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from qtpy.QtCore import QObject, Qt, Signal
 
-from chromview_core.errors import Cancelled
+from chromview_core.errors import Cancelled, explain
 from chromview_core.runtime import Progress, Runtime
 
 Result = TypeVar("Result")
@@ -107,6 +107,12 @@ class Jobs(QObject):
         job.worker.start()
         return job
 
+    def explained(self, title: str, error: BaseException) -> str:
+        """The message of an error that the user can mend. A fault of ours goes to `failed`."""
+        if (message := explain(error)) is None:
+            self.failed.emit(title, error)
+        return message or ""
+
     def abandon_all(self) -> None:
         for job in self.running:
             job.abandon()
@@ -117,3 +123,26 @@ class Jobs(QObject):
         self.abandon_all()
         for job in self.running:
             job.worker.join()
+
+
+class Latest:
+    """Quiet jobs, each of which takes the place of the one before."""
+
+    def __init__(self, jobs: Jobs, title: str) -> None:
+        self._jobs, self._title = jobs, title
+        self.job: Job | None = None  # It stays once it has finished.
+
+    def start(
+        self,
+        work: Callable[[Runtime], Result],
+        done: Callable[[Result], None],
+        failed: Callable[[BaseException], None] | None = None,
+    ) -> Job:
+        self.drop()
+        self.job = self._jobs.start(self._title, work, done, failed, quiet=True)
+        return self.job
+
+    def drop(self) -> None:
+        if self.job:
+            self.job.abandon()
+        self.job = None

@@ -1,6 +1,7 @@
 """How the window looks: its two themes, its icons, and a few pieces that every view uses."""
 
 import html
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
@@ -197,7 +198,10 @@ def primary(button: QPushButton) -> QPushButton:
     return button
 
 
-def tool_button(icon_name: str, tip: str, text: str = "") -> QToolButton:
+def tool_button(
+    icon_name: str, tip: str, text: str = "", act: Callable[[], object] | QMenu | None = None
+) -> QToolButton:
+    """A click calls `act`, or opens it."""
     button = QToolButton()
     button.setIcon(icon(icon_name))
     button.setToolTip(plain(explained(tip)))
@@ -205,6 +209,11 @@ def tool_button(icon_name: str, tip: str, text: str = "") -> QToolButton:
     if text:
         button.setText(text)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    if isinstance(act, QMenu):
+        button.setMenu(act)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    elif act:
+        button.clicked.connect(lambda: act())
     return button
 
 

@@ -144,7 +144,7 @@ def cluster_columns(own: Clusters, rows: pl.DataFrame, listed: str) -> Iterator[
 def _membership(clustering: Clustering, condition: str, regions: pl.Series) -> Iterator[Column]:
     members, where = clustering.named_members(), condition and f"in {condition}"
     members = members.filter(condition=condition)
-    among = f"among {clustering.name}{' pairs' * clustering.is_paired}"
+    among = f"among {clustering.noun}"
     if clustering.is_paired:
         ends = pl.concat(members.select("cluster", region=it) for it in ("region", "region2"))
         numbers = pl.col("cluster").unique().sort().cast(pl.String).str.join(", ")

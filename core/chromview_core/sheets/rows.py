@@ -11,16 +11,9 @@ from chromview_core.design import KINDS, Kind, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.detect import detect
 from chromview_core.io.formats import format_by_name, kind_by_name, whole_matrix
-from chromview_core.io.text.dialects import (
-    is_gff,
-    peak_columns,
-    starts_with_places,
-)
+from chromview_core.io.text.dialects import is_gff, peak_columns, starts_with_places
 from chromview_core.io.text.layout import plain_name, read_layout
-from chromview_core.sheets.cells import (
-    Cells,
-    read_duplicates,
-)
+from chromview_core.sheets.cells import Cells, read_duplicates
 from chromview_core.sheets.columns import is_column_of_table
 from chromview_core.value_scale import read_values
 
@@ -67,7 +60,7 @@ def as_samples(row: Cells, folder: Path, notes: list[str]) -> list[Sample]:
     if not row["file"]:
         raise InputError("the row names no file")
     file, control = _find(row["file"], folder), control_of(row["control"], folder)
-    total = _positive(row, "total_reads")
+    total = read_positive(row, "total_reads")
     sample = Sample(
         file,
         _kind(file, row, control is not None, notes),
@@ -77,7 +70,7 @@ def as_samples(row: Cells, folder: Path, notes: list[str]) -> list[Sample]:
         row.get("replicate", "").removesuffix(".0"),
         row.get("condition", ""),
         control,
-        _positive(row, "scale"),
+        read_positive(row, "scale"),
         None if total is None else round(total),
         row.get("column", ""),
         _is_included(row.get("include", "")),
@@ -133,7 +126,7 @@ def _starts_with_intervals(file: Path) -> bool:
     return columns is not None and starts_with_places(layout, columns)
 
 
-def _positive(row: Cells, column: str) -> float | None:
+def read_positive(row: Cells, column: str) -> float | None:
     cell = row.get(column, "")
     if cell.lower() in _NONE:
         return None

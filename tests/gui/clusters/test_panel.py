@@ -63,13 +63,13 @@ def test_stepping_visits_every_member_once_and_brings_it_into_view(panel, sessio
     members = panel.clustering.members.filter(cluster=1)
     visited = []
     for _ in range(len(members)):
-        click(panel.buttons[panel.next])
+        click(panel.bar.buttons[panel.bar.next])
         item, locus = session.selection.item, session.locus
         assert locus.start <= item.first.start < item.second.end <= locus.end
         visited.append(item.pair)
     assert sorted(visited) == sorted(members["name"])
-    assert f"{len(members)} of {len(members)}" in panel.status.text()
-    click(panel.buttons[panel.previous])
+    assert f"{len(members)} of {len(members)}" in panel.bar.status.text()
+    click(panel.bar.buttons[panel.bar.previous])
     assert session.selection.item.pair == visited[-2]
 
 
@@ -77,7 +77,7 @@ def test_the_panel_follows_a_cluster_selected_elsewhere(panel, session, drawn):
     session.select(cluster=ClusterRef("enhancers", 2))
     drawn()
     assert "enhancers" in words(panel.plots.figure)
-    click(panel.buttons[panel.next])
+    click(panel.bar.buttons[panel.bar.next])
     assert session.selection.item.name in panel.clustering.members.filter(cluster=2)["name"]
     choose(panel.which, "promoters")
     assert (panel.clustering.name, session.selection.cluster) == ("promoters", None)
@@ -117,8 +117,8 @@ def test_a_click_in_the_funnel_lists_what_that_step_dropped(panel, session, draw
 
 def test_the_selected_clusters_members_export(panel, drawn, tmp_path):
     click(panel.plots, chart_point(panel.plots, 3))
-    panel.export_menu.aboutToShow.emit()
-    actions = {action.text(): action for action in panel.export_menu.actions() if action.text()}
+    panel.bar.export_menu.aboutToShow.emit()
+    actions = {action.text(): action for action in panel.bar.export_menu.actions() if action.text()}
     assert len(actions) == 10
     actions["Cluster 3: Table (TSV)…"].trigger()
     dialog = panel.findChild(QFileDialog)
@@ -142,5 +142,5 @@ def test_every_panel_exports_with_its_numbers(panel, tmp_path):
 def test_in_a_low_dock_the_curve_starts_folded_and_unfolds_on_a_click(clustered, shown):
     panel = shown(ClustersPanel(clustered), 330, 380)
     assert not panel.curve.isVisible()
-    click(panel.fold)
+    click(panel.curve.fold)
     assert panel.curve.isVisible()

@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QSlider
 from chromview.figures.description import Rects
 from chromview.figures.theme import LIGHT
 from chromview.gui.clusters import TimelessDialog
-from chromview.gui.clusters.region_facts import tell
+from chromview.gui.clusters.region_facts import facts_of
 from chromview.gui.session import ClusterRef, RegionRef
 from chromview.gui.toolkit.frames import BACKGROUND
 from chromview.queries.filters import Filter, Order, select_rows
@@ -60,7 +60,7 @@ def test_the_selected_cluster_filters_the_table_under_its_own_number(opened, set
     item = session.selection.item
     pair = pairs.members.filter(cluster=2).row(0, named=True)
     assert item.pair == pair["name"]
-    assert tell(session.study, item).cluster == ClusterRef(pairs.name, 2)
+    assert facts_of(session.study, item).cluster == ClusterRef(pairs.name, 2)
     assert session.locus.start <= min(pair["start"], pair["start2"])
     assert session.locus.end >= max(pair["end"], pair["end2"])
     assert opened.inspector.pages["timeless"].isVisible()

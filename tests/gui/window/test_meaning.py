@@ -7,6 +7,7 @@ from qtpy.QtGui import QGuiApplication
 from qtpy.QtWidgets import QInputDialog
 
 from chromview.figures.description import Page
+from chromview.gui.lists.tab import VIEWS
 from chromview.queries.filters import Filter
 from chromview.results.kind import Source
 from chromview.results.sets import save_set
@@ -48,12 +49,12 @@ def test_a_filtered_table_is_one_click_from_its_terms(qtbot, window, tab, settle
     qtbot.mouseClick(tab.bar.stratified, LEFT)
     settle()
     assert "as far from a TSS" not in tab.pane.finding.context
-    tab.show_view("list-genes")
+    tab.views.setCurrentRow(list(VIEWS).index("list-genes"))
     settle()
     qtbot.mouseClick(tab.copy_button, LEFT)
     assert set(QGuiApplication.clipboard().text().split()) == set(rows["gene"])
     for view in ("motifs", "region-sets", "location", "list-profile", "list-heatmap"):
-        tab.show_view(view)
+        tab.views.setCurrentRow(list(VIEWS).index(view))
         settle()
         assert tab.pane.finding.draw().panels
 
@@ -62,7 +63,7 @@ def test_pasted_genes_and_a_cluster_make_a_new_list(window, tab, session, settle
     window.tabs.setCurrentWidget(tab)
     members = session.study.clusters.clusterings["promoters"].members
     genes = members["gene"].unique(maintain_order=True).head(40)
-    tab.show_view("list-overlap")
+    tab.views.setCurrentRow(list(VIEWS).index("list-overlap"))
     paste(tab, settle, "\n".join([*genes, "Nope1"]))
     assert "not found: Nope1" in tab.pane.result.context.text()
     both = tab.pane.finding.table["both"][0]
@@ -77,7 +78,7 @@ def test_a_saved_sets_figure_can_be_drawn_again(window, tab, session, settle):
     rows = session.study.clusters.clusterings["enhancers"].members.filter(pl.col("cluster") == 1)
     save_set(session.study.project, "mine: 1", rows)
     session.state_changed.emit("sets")
-    tab.show_view("location")
+    tab.views.setCurrentRow(list(VIEWS).index("location"))
     settle()
     sets = next(it for it in tab.bar.lists_menu.actions() if it.text() == "Saved sets")
     sets.menu().actions()[0].trigger()
