@@ -84,13 +84,49 @@ def test_scale_factors_show_a_global_loss(tmp_path):
     assert changes.table["log2_D2"].median() == pytest.approx(-2, abs=0.1)
 
 
-def test_a_table_with_a_poor_chip_is_flagged_and_can_be_evened_out(tmp_path):
-    rng = np.random.default_rng(4)
-    means = rng.lognormal(4, 1, (4000, 1)) * [1, 1, 0.4, 0.4, 1, 1] + [20, 20, 50, 50, 20, 20]
-    sheet = write_sheet(tmp_path, counts=rng.poisson(rng.gamma(25, means / 25)))
-    plain, even = run(tmp_path, samples=sheet), run(tmp_path, samples=sheet, trend=True)
-    assert any("--trend" in note and note.level == "warning" for note in plain.run.notes)
-    assert len(plain.changing()) > 50 and len(even.changing()) <= 3
+def poor_chip(seed, rows=2000):
+    """At D2. The first 60 rows are six times higher at D4."""
+    rng = np.random.default_rng(seed)
+    means = rng.lognormal(4.5, 1, (rows, 1)) * [1, 1, 0.4, 0.4, 1, 1]
+    means[:60, 4:] *= 6
+    return rng.poisson(rng.gamma(50, (means + np.array([20, 20, 50, 50, 20, 20])) / 50))
+
+
+@pytest.mark.parametrize(
+    "scaled",
+    [
+        lambda it: it,
+        lambda it: it / it.sum(axis=0) * 1e6,
+        lambda it: np.log2(it / np.median(it, axis=0) * 50),
+    ],
+)
+def test_a_poor_chip_in_a_table_makes_no_changes(tmp_path, scaled):
+    changes = run(tmp_path, samples=write_sheet(tmp_path, counts=scaled(poor_chip(4))))
+    assert_finds_the_first(changes)
+    by_level = changes.table.sort("mean")["log2_D2"]
+    assert [by_level[:400].median(), by_level[-400:].median()] == pytest.approx([0, 0], abs=0.1)
+
+
+def test_a_change_that_only_efficiency_would_make_needs_the_users_word(tmp_path):
+    values = poor_chip(5)
+    values[-1] = [50_000, 50_100, 50_200, 49_900, 50_050, 49_950]
+    sheet = write_sheet(tmp_path, counts=values)
+    careful, told = (run(tmp_path, samples=sheet, trend=it).table["q"][-1] for it in (False, True))
+    assert told < 0.01 and careful > 0.05
+
+
+def test_regions_that_rise_from_one_level_are_no_efficiency(tmp_path):
+    rng, means = np.random.default_rng(6), np.full((600, 6), 100.0)
+    means[:200, 4:] *= rng.uniform(1.2, 8, (200, 1))
+    sheet = write_sheet(tmp_path, counts=rng.poisson(rng.gamma(50, means / 50)))
+    found = run(tmp_path, samples=sheet).table["log2_D4"][:200].to_numpy()
+    assert np.median(found - np.log2(means[:200, 4] / 100)) == pytest.approx(0, abs=0.15)
+
+
+def test_normalised_values_keep_a_global_loss(tmp_path):
+    values = np.random.default_rng(7).lognormal(4.5, 1, (600, 1)) * [1, 1, 0.25, 0.25, 1, 1] + 10
+    values *= np.random.default_rng(8).lognormal(0, 0.1, values.shape)
+    assert run(tmp_path, samples=write_sheet(tmp_path, counts=values)).table["log2_D2"].mean() < -1
 
 
 def test_lanes_of_one_replicate_are_no_replicates(tmp_path):
@@ -251,6 +287,12 @@ def test_real_tables_agree_with_deseq2_and_edger(shared, tmp_path, tables, name)
     high = changes.table["mean"] > 50
     for column in peers.filter(high).select("^log2_.*$"):
         assert np.corrcoef(column, changes.table.filter(high)[column.name])[0, 1] >= 0.98
+
+
+def test_the_strongest_t_cell_peaks_do_not_all_rise(shared, tmp_path):
+    folder = shared / "data" / "tcell"
+    table = run(tmp_path, samples=folder / "samples.csv", genome="mm9").table
+    assert table.top_k(300, by="mean")["log2_ThyDP"].median() == pytest.approx(0, abs=0.15)
 
 
 def test_libraries_of_one_chromatin_do_not_change(shared, tmp_path):

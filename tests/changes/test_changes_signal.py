@@ -4,16 +4,11 @@ from scipy import optimize, stats
 
 from chromview_core.analysis.significance import q_values
 from chromview_core.changes import negative_binomial
+from chromview_core.changes.exposures import Background, Normalization, core_shares
 from chromview_core.changes.families import dispersion_trend
 from chromview_core.changes.layout import Cell, Layout
 from chromview_core.changes.moderation import moderate_variances
-from chromview_core.changes.normalization import (
-    Background,
-    Normalization,
-    core_shares,
-    normalize,
-    normalize_course,
-)
+from chromview_core.changes.normalization import normalize, normalize_course
 from chromview_core.changes.pieces import Pieces
 from chromview_core.changes.signal import compare_counts, compare_logarithms
 from chromview_core.lineage import Lineage
@@ -220,6 +215,8 @@ def mostly_changing(rng, courses, steady=300):
     [
         ([(1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0.5, 1), (1, 1, 0)], 300),
         ([(0, 1, 1), (0, 0.5, 1), (0, 0, 1)], 700),  # All go up.
+        ([(0, 1, 1), (0, 0.5, 1), (0, 0, 1)], 300),
+        ([(0, 0.5, 1)], 200),
     ],
 )
 def test_size_factors_follow_a_steady_minority(seed, courses, steady):
@@ -236,6 +233,34 @@ def test_no_group_is_taken_for_steady_in_a_table_of_changing_rows(courses):
     counts, _ = mostly_changing(np.random.default_rng(0), courses, steady=0)
     found = normalize_course(counts, layout_of())
     assert found.basis == "doubtful" and np.array_equal(found.signal, normalize(counts).signal)
+
+
+@pytest.mark.parametrize("steady", [300, 345, 390])
+def test_changes_that_pass_through_the_middle_do_not_pull_its_factor(steady):
+    rng = np.random.default_rng(steady)
+    folds = np.r_[np.ones((steady, 3)), np.resize([[1, 3, 6], [6, 3, 1]], (600 - steady, 3))]
+    counts = rng.poisson(rng.lognormal(4, 0.8, (600, 1)) * folds.repeat(3, axis=1))
+    found = normalize_course(counts, layout_of("A A A B B B C C C"))
+    assert found.signal.reshape(3, 3).mean(axis=1) == pytest.approx(1, abs=0.015)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_strong_peaks_do_not_rise_because_most_weak_ones_fall(seed):
+    rng, rates = np.random.default_rng(seed), np.full(6, 0.005)
+    means = np.r_[levels(rng, regions=500, typical=20) + 600, levels(rng, regions=1500, typical=50)]
+    means[:500] *= rng.lognormal(0, 0.2, (500, 3)).repeat(2, axis=1)
+    means[500:] *= np.exp(rng.normal(-0.7, 0.9, (1500, 3)) * [0, 0.6, 1]).repeat(2, axis=1)
+    counts, background = draw(rng, means + 5, 0.005), Background(rates, np.full(2000, 1000))
+    assert normalize_course(counts, layout_of(), background).signal == pytest.approx(1, abs=0.06)
+    assert normalize(counts, background).signal != pytest.approx(1, abs=0.15)
+
+
+def test_strong_peaks_may_change_together_among_steady_weak_ones():
+    rng = np.random.default_rng(0)
+    means = np.r_[np.tile([900, 900, 900, 900, 450, 450], (400, 1)), levels(rng, 6, 1600, 30)]
+    background = Background(np.full(6, 0.005), np.full(2000, 1000))
+    found = normalize_course(draw(rng, means + 5, 0.02), layout_of(), background)
+    assert found.signal == pytest.approx(1, abs=0.05)
 
 
 def test_a_core_of_piled_up_background_counts_as_background():

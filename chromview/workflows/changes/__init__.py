@@ -47,8 +47,6 @@ def changes(request: ChangesRequest) -> Project:
             results.append(write.change_table(part, measured, tested))
             write.write_part(change.run_folder / name, part, measured, tested, results[-1])
             running.notes.extend(describe.findings(part, measured, tested))
-            if not request.trend:
-                running.notes.extend(describe.efficiency_warning(part, measured, tested))
             methods.append(describe.methods(part, measured, tested))
             used += [*part.design, *measured.also_used]
         request.runtime.report("Writing results")

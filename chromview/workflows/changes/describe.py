@@ -10,7 +10,6 @@ from chromview.workflows.changes.plan import Part
 from chromview.workflows.changes.testing import Tested
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.changes.layout import Comparison
-from chromview_core.changes.normalization import bias_by_abundance
 from chromview_core.messages import Note, mention
 
 _QUESTIONS = {
@@ -18,7 +17,6 @@ _QUESTIONS = {
     "condition": "differ between conditions",
     "interaction": "take another course in another condition",
 }
-_NOTABLE_BIAS = 1.5
 _MOST_CHANGING = 0.75
 _NOUNS = {"regions": "Reads", "loops": "Contacts of loops", "genes": "Reads of genes"}
 
@@ -29,6 +27,7 @@ def findings(part: Part, measured: Measured, tested: Tested) -> Iterator[str]:
     if len(part.design) > len(part.libraries):
         pooled = f"{len(part.design)} rows make {len(part.libraries)} libraries"
         yield Note(f"{part.assay}: {pooled}, as some share a replicate label", "info")
+    yield from _normalization_notes(part, measured, tested)
     if not part.layout.residual_df:
         cause = (
             "the batches use up the replicates" if part.layout.batch_of.any() else "no replicates"
@@ -42,42 +41,37 @@ def findings(part: Part, measured: Measured, tested: Tested) -> Iterator[str]:
     for question, test in tested.signal.tests.items():
         count = f"{np.sum(test.q <= ALPHA):,} of {rows}"
         yield Note(f"{part.assay}: {count} {_QUESTIONS[question]} (q ≤ {ALPHA})", "result")
-    yield from _normalization_notes(part, measured, tested)
     for comparison in part.layout.comparisons:
         if comparison.against != "first":
             yield Note(_step(part, tested, comparison), "info")
 
 
 def _normalization_notes(part: Part, measured: Measured, tested: Tested) -> Iterator[str]:
-    share = np.mean(tested.signal.main.q <= ALPHA)
+    found, share = tested.scaling.normalization, np.mean(tested.signal.main.q <= ALPHA)
+    basis = (tested.scaling.rival or found).basis
     start = f"{part.assay}: {share:.0%} of the {measured.unit} change"
     is_estimated = measured.holds == "counts" and part.scaled_depths is None
-    is_doubtful = share > (0.5 if tested.basis == "doubtful" else _MOST_CHANGING)
-    if tested.basis == "steady":
+    if tested.scaling.rival:
+        text = (
+            f"{part.assay}: strong and weak regions part between time points or conditions, as "
+            "they do when libraries differ in efficiency. That is evened out, and a change counts "
+            "only if it also shows without. If you know that it is efficiency, "
+        )
+        yield Note(text + mention("trend") + " finds more", "info")
+    elif basis == "strongest":
+        yield Note(
+            f"{part.assay}: the strongest {measured.unit} keep together while the others scatter, "
+            "so they are taken for unchanged. Only `scale` factors would show a change of them all",
+            "warning" if share > _MOST_CHANGING else "info",
+        )
+    elif basis == "steady":
         if share > 0.5:
             yield Note(f"{start}, so the normalisation follows those that hold still", "info")
-    elif is_doubtful and (is_estimated or tested.basis == "doubtful"):
+    elif share > 0.5 if basis == "doubtful" else is_estimated and share > _MOST_CHANGING:
         yield (
             f"{start}, but the normalisation takes the typical one for unchanged, as no steady "
             "group stands out. Steady ones may be called; `scale` factors settle it"
         )
-
-
-def efficiency_warning(part: Part, measured: Measured, tested: Tested) -> Iterator[str]:
-    """A table does not show its background, so only the user can tell this from biology."""
-    is_table = part.source == "matrix" and (measured.unit, measured.holds) == ("regions", "counts")
-    if not is_table or part.scaled_depths is not None:
-        return
-    biases = np.array([it.y for it in bias_by_abundance(measured.values, tested.factors)])
-    cell_of = part.layout.cell_of
-    end = biases.shape[1] // 5  # The outermost regions are few, and often artefacts.
-    slopes = np.bincount(cell_of, biases[:, -1 - end] - biases[:, end]) / np.bincount(cell_of)
-    if (fold := np.exp(np.ptp(slopes))) > _NOTABLE_BIAS:
-        more, less = (part.layout.cells[it] for it in (slopes.argmax(), slopes.argmin()))
-        yield (
-            f"{part.assay}: against weak regions, strong ones are {fold:.1f} times higher at "
-            f"{more} than at {less}. If that is the libraries' efficiency and not biology, use "
-        ) + mention("trend")
 
 
 def _values(measured: Measured) -> str:
@@ -107,7 +101,7 @@ def methods(part: Part, measured: Measured, tested: Tested) -> str:
         f"Changes in {part.assay} at {len(measured.regions):,} {measured.unit} were analysed with "
         f"chromview {__version__}. {_values(measured)} "
         f"{measured.origin}, and the {len(part.libraries)} libraries were normalised "
-        f"{tested.normalized_by}."
+        f"{tested.scaling.words}."
     ]
     if not layout.residual_df:
         statistic = "Poisson likelihood ratio" if is_counts else "variance of the log2 values"

@@ -94,7 +94,8 @@ def write_part(
         measured.regions.hstack(counts.cast(pl.Int64) if is_whole else counts), folder, "counts"
     )
     totals = pl.Series(values.sum(axis=0, dtype=float))
-    save_table(libraries.with_columns(total=totals, factor=tested.factors), folder, "libraries")
+    factors = tested.scaling.normalization.signal
+    save_table(libraries.with_columns(total=totals, factor=factors), folder, "libraries")
     lineage = part.layout.lineage
     summary = {"unit": measured.unit, "holds": measured.holds, **vars(lineage)}
     (folder / "summary.json").write_text(json.dumps(summary, indent=1) + "\n", "utf-8")

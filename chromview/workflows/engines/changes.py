@@ -23,7 +23,7 @@ class ChangesRequest(Request):
     )  # fmt: skip
     trend: bool = option(
         False, "Normalise by abundance",
-        "for count tables: even out ChIP efficiency between weak and strong regions",
+        "for tables: take any trend between weak and strong regions for ChIP efficiency",
     )  # fmt: skip
     lineage: Lineage | str | None = option(
         None, "Lineage", "which time point derives from which", kind=str, metavar='"A>B>C,B>D"',

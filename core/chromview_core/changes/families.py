@@ -7,9 +7,9 @@ import numpy as np
 
 from chromview_core.arrays import Floats, Ints, Numbers
 from chromview_core.changes import negative_binomial
+from chromview_core.changes.exposures import Normalization
 from chromview_core.changes.layout import Layout, Model
 from chromview_core.changes.moderation import Trend, spread_sample, strata
-from chromview_core.changes.normalization import Normalization
 
 _POISSON = 1e-6  # A dispersion that is as good as none.
 _LARGEST_DISPERSION = 10.0
@@ -76,6 +76,10 @@ class Counts:
 @dataclass(frozen=True, eq=False)
 class Logarithms:
     values: Floats  # In log2.
+
+    @classmethod
+    def of(cls, values: Floats, rows: Ints | slice) -> "Logarithms":
+        return cls(values[rows].astype(float))
 
     def deviance(self, model: Model) -> Floats:
         return np.asarray(self._fit(model)[1].sum(axis=1))

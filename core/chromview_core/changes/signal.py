@@ -1,21 +1,23 @@
 """Tests of change in signal: quasi-likelihood F-tests (Lund et al. 2012) on moderated variances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from chromview_core.analysis.significance import q_values
-from chromview_core.arrays import Bools, Floats, Numbers
-from chromview_core.changes.families import Counts, Logarithms, Regions, dispersion_trend
-from chromview_core.changes.layout import Comparison, Layout, Question
+from chromview_core.arrays import Bools, Floats, Ints, Numbers
+from chromview_core.changes.exposures import Normalization
+from chromview_core.changes.families import CellFit, Counts, Logarithms, Regions, dispersion_trend
+from chromview_core.changes.layout import Comparison, Layout, Model, Question
 from chromview_core.changes.moderation import moderate_variances, shrink_changes
-from chromview_core.changes.normalization import Normalization
 from chromview_core.runtime import Runtime
 
 _CHUNK_VALUES = 100_000
 _FEWEST_READS = 10  # In all libraries. Regions with fewer would only add to the tests' number.
+_CONFIRMED_UP_TO = 0.1  # A q. Refitting the other regions too would double the time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,12 @@ class Test:
     score: Floats
     p: Floats
     q: Floats
+
+    def weaken(self, rows: Ints, score: Floats, p: Floats) -> None:
+        """Where other evidence on these rows is weaker, take it, with the q that its p has here."""
+        self.score[rows] = np.minimum(self.score[rows], score)
+        weaker = np.interp(p, np.sort(self.p), np.sort(self.q))
+        self.p[rows], self.q[rows] = np.maximum(self.p[rows], p), np.maximum(self.q[rows], weaker)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,28 +58,38 @@ class SignalChanges:
 
 
 def compare_counts(
-    counts: Numbers, normalization: Normalization, layout: Layout, runtime: Runtime
+    counts: Numbers,
+    normalization: Normalization,
+    layout: Layout,
+    runtime: Runtime,
+    rival: Normalization | None = None,
 ) -> SignalChanges:
-    """`counts` is (regions, libraries), and need not be whole numbers."""
+    """`counts` is (regions, libraries), and need not be whole numbers.
+
+    With a `rival`, a change is only as sure as it is under the less favourable normalisation.
+    """
     runtime.report("Estimating dispersions")
     trend = dispersion_trend(counts, normalization, layout)
-    informative = counts.sum(axis=1) >= _FEWEST_READS
-    return _compare(
-        lambda rows: Counts.of(counts, normalization, rows, trend), informative, layout, runtime
-    )
+    views = [partial(Counts.of, counts, it, trend=trend) for it in (normalization, rival) if it]
+    return _compare(views, counts.sum(axis=1) >= _FEWEST_READS, layout, runtime)
 
 
-def compare_logarithms(values: Floats, layout: Layout, runtime: Runtime) -> SignalChanges:
-    """`values` is (regions, libraries): normalised, in log2, and finite."""
-    informative = np.ptp(values, axis=1) > 0
-    return _compare(
-        lambda rows: Logarithms(values[rows].astype(float)), informative, layout, runtime
-    )
+def compare_logarithms(
+    values: Floats, layout: Layout, runtime: Runtime, rival: Floats | None = None
+) -> SignalChanges:
+    """`values` and any `rival` are (regions, libraries): normalised, in log2, and finite."""
+    views = [partial(Logarithms.of, it) for it in (values, rival) if it is not None]
+    informative = np.ptp(values if rival is None else rival, axis=1) > 0
+    return _compare(views, informative, layout, runtime)
 
 
 def _compare(
-    regions: Callable[[slice], Regions], informative: Bools, layout: Layout, runtime: Runtime
+    views: Sequence[Callable[[Ints | slice], Regions]],
+    informative: Bools,
+    layout: Layout,
+    runtime: Runtime,
 ) -> SignalChanges:
+    """The first view gives the levels and the noise. Any other has to confirm each change."""
     count = len(informative)
     tested = {(it.before, it.after): it for it in layout.comparisons}
     nulls = [*layout.nulls.values(), *map(layout.without, tested.values())]
@@ -80,14 +98,13 @@ def _compare(
     squares, df, abundance, least = np.empty((4, count))
 
     def fit(rows: slice) -> None:
-        own = regions(rows)
+        own = views[0](rows)
         full = own.fit_cells(layout)
         levels[:, rows], log2[:, rows] = full.levels.T, full.log2.T
         unit_variances[:, rows] = full.variances.T
         squares[rows], df[rows] = full.deviances.sum(axis=1), full.df
         abundance[rows], least[rows] = full.abundance, full.least_variance
-        for index, null in enumerate(nulls):
-            ratios[index, rows] = own.deviance(null) - full.deviances[:, null.libraries].sum(axis=1)
+        ratios[:, rows] = _likelihood_ratios(own, full, nulls)
 
     size = max(1, _CHUNK_VALUES // sum(len(null.libraries) for null in nulls) * 3)
     runtime.map(fit, [slice(at, at + size) for at in range(0, count, size)], "Fitting regions")
@@ -97,14 +114,18 @@ def _compare(
         variances, worth = moderate_variances(squares, df * informative, abundance)
         variances = np.maximum(variances, least)
 
+    lost = [layout.full.parameters - it.parameters for it in layout.nulls.values()]
+    lost += [1] * len(tested)
+
+    def evidence(index: int, rows: Ints | slice) -> tuple[Floats, Floats]:
+        score = np.maximum(ratios[index, rows], 0) / (lost[index] * variances[rows])
+        return score.astype(np.float32), special.fdtrc(lost[index], worth[rows], score)
+
     def test(index: int) -> Test:
-        is_question = index < len(layout.nulls)
-        lost = layout.full.parameters - nulls[index].parameters if is_question else 1
-        score = np.maximum(ratios[index], 0) / (lost * variances)
-        p = special.fdtrc(lost, worth, score)
+        score, p = evidence(index, slice(None))
         q = np.where(np.isnan(p), np.nan, 1.0)
         q[informative] = q_values(p[informative])
-        return Test(score.astype(np.float32), p, q)
+        return Test(score, p, q)
 
     tests = runtime.map(test, range(len(nulls)), "Testing")
     test_of = dict(zip(tested, tests[len(layout.nulls) :], strict=True))
@@ -119,8 +140,23 @@ def _compare(
         return Change(mean, mean - reach * error, mean + reach * error, own)
 
     found = dict(zip(tested, runtime.map(change, tested.values(), "Shrinking"), strict=True))
+
+    def refit(rows: Ints) -> None:
+        own = views[1](rows)
+        ratios[:, rows] = _likelihood_ratios(own, own.fit_cells(layout), nulls)
+
+    if views[1:]:
+        likely = np.flatnonzero(~np.all([it.q > _CONFIRMED_UP_TO for it in tests], axis=0))
+        runtime.map(refit, np.split(likely, range(size, len(likely), size)), "Confirming changes")
+        runtime.map(
+            lambda at: tests[at].weaken(likely, *evidence(at, likely)), range(len(nulls)), "Testing"
+        )
     return SignalChanges(
         levels.T,
         dict(zip(layout.nulls, tests, strict=False)),
         {it: found[it.before, it.after] for it in layout.comparisons},
     )
+
+
+def _likelihood_ratios(regions: Regions, full: CellFit, nulls: Sequence[Model]) -> list[Floats]:
+    return [regions.deviance(it) - full.deviances[:, it.libraries].sum(axis=1) for it in nulls]

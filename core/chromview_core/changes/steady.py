@@ -4,12 +4,13 @@ Library by library, the typical region is then one that changes. Steady regions 
 libraries at once: as a group whose courses differ by no more than the noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from chromview_core.arrays import Bools, Floats
+from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.changes.layout import Layout
 from chromview_core.changes.moderation import spread_sample
 
@@ -20,7 +21,10 @@ _STARTS, _ROUNDS = 100, 5
 _FEWEST, _SMALLEST_SHARE = 10, 0.05  # Of regions in a steady group.
 _NEAR = 4  # The reach of a group's neighbourhood: twice the noise, squared.
 _CENTRAL = 0.45  # The most that the other regions may lean one way from a central group.
-_SHARP = 0.5  # The share of a group's neighbourhood that lies within the noise.
+# Sharpness is about 0.9 for one course, and 0.45 for courses that differ in their size alone.
+_SHARP, _EXACT, _DOUBT = 0.5, 0.75, 0.1
+_STRONGEST, _FEWEST_STRONG = (0.1, 0.2), 30  # Shares of the regions, and a number.
+_TIGHTER = 3  # In variance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class Courses:
 
     levels: Floats
     weights: Floats
+    means: Floats
     limit: float  # The chi-square within which a course is like another.
 
     @classmethod
@@ -36,74 +41,134 @@ class Courses:
         """`logs` and the variance that `counting` gives them are (regions, libraries)."""
         matrix, cells = layout.full.matrix, len(layout.cells)
         inverse = np.linalg.pinv(matrix)
-        fitted = _product(logs, inverse)
+        fitted = product(logs, inverse)
         excess = _USUAL_VARIANCE
         if df := layout.residual_df:
-            squares = ((logs - _product(fitted, matrix)) ** 2).sum(axis=1)
+            squares = ((logs - product(fitted, matrix)) ** 2).sum(axis=1)
             variances = squares / special.chdtri(df, 0.5) - counting.mean(axis=1)
             excess = max(float(np.median(variances)), _LEAST_VARIANCE)
         levels = fitted[:, :cells]
         return cls(
             levels - levels.mean(axis=1, keepdims=True),
-            1 / _product(counting + excess, inverse[:cells] ** 2),
+            1 / product(counting + excess, inverse[:cells] ** 2),
+            levels.mean(axis=1),
             float(special.chdtri(cells - 1, 1 - _STILL)),
         )
 
     def distances(self, centres: Floats) -> Floats:
         """(regions, centres): 1 is the edge of the noise. A constant difference is none."""
         weights, weighted = self.weights, self.weights * self.levels
-        squares = _product(np.c_[weights, -2 * weighted], np.c_[centres**2, centres])
+        squares = product(np.c_[weights, -2 * weighted], np.c_[centres**2, centres])
         squares += (weighted * self.levels).sum(axis=1, keepdims=True)
-        offsets = weighted.sum(axis=1, keepdims=True) - _product(weights, centres)
+        offsets = weighted.sum(axis=1, keepdims=True) - product(weights, centres)
         return np.asarray((squares - offsets**2 / weights.sum(axis=1, keepdims=True)) / self.limit)
+
+    @property
+    def distances_from_still(self) -> Floats:
+        return self.distances(np.zeros((1, self.levels.shape[1])))[:, 0]
 
     @property
     def still(self) -> Bools:
         """The regions that do not change, as the logarithms stand."""
-        return np.asarray(self.distances(np.zeros((1, self.levels.shape[1])))[:, 0] < 1)
+        return self.distances_from_still < 1
 
     @property
     def are_mostly_still(self) -> bool:
         return bool(self.still.mean() >= 0.5)
 
-    def lean(self, centre: Floats, rows: Bools) -> float:
-        """0 if these regions leave `centre` evenly in all directions, and 1 if all go one way."""
-        steps = self.levels[rows] - centre
+    def squares_of(self, shifts: Floats, layout: Layout) -> Floats:
+        """The chi-square that these logarithms, as (regions, libraries), would give each region."""
+        levels = product(shifts, np.linalg.pinv(layout.full.matrix)[: len(layout.cells)])
+        return replace(self, levels=levels).distances_from_still * self.limit
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Regions that share a course. Any such group could be the steady one."""
+
+    courses: Courses
+    centres: Floats
+    distances: Floats  # (regions, groups)
+    members: Bools
+
+    @classmethod
+    def of(cls, courses: Courses, eligible: Bools) -> "Groups":
+        centres = _modes(courses, eligible)
+        distances = courses.distances(centres)
+        return cls(courses, centres, distances, (distances < 1) & eligible[:, None])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.asarray(self.members.sum(axis=0))
+
+    @property
+    def are_large(self) -> Bools:
+        return self.sizes >= max(_FEWEST, _SMALLEST_SHARE * len(self.members))
+
+    @property
+    def sharpness(self) -> Floats:
+        """The share of each group's neighbourhood that lies within the noise."""
+        return np.asarray(self.sizes / np.maximum((self.distances < _NEAR).sum(axis=0), 1))
+
+    def _apart_from(self, group: int) -> Ints:
+        """Of each group's members, how many are well outside this one."""
+        return np.asarray((self.members & (self.distances[:, [group]] > 2)).sum(axis=0))
+
+    def only_exact(self) -> Bools | None:
+        """The one group that noise alone spreads, if there is one. Real changes vary in size."""
+        exact = np.flatnonzero(self.are_large & (self.sharpness >= _EXACT))
+        if not len(exact):
+            return None
+        best = exact[self.sizes[exact].argmax()]
+        rivals = (self.sharpness >= _EXACT - _DOUBT) & (self._apart_from(best) > self.sizes / 2)
+        return None if (rivals & self.are_large).any() else self.members[:, best]
+
+    def likeliest(self, has_replicates: bool) -> Bools | None:
+        """One that the others leave in all directions, or a sharp one twice any other's size."""
+        sizes, still, is_sharp = self.sizes, self.courses.still, self.sharpness >= _SHARP
+        # A group that fades into its neighbours may only refine what the typical region says.
+        refines = has_replicates & (self.members[still].sum(axis=0) >= sizes / 2)
+        likely = np.flatnonzero(self.are_large & (is_sharp | refines))
+        if not len(likely):
+            return None
+        leans = np.array([self._lean(it) for it in likely])
+        central = likely[leans.argmin()]
+        # Between two cells there are only two directions, and any group has others on both sides.
+        is_central = self.centres.shape[1] > 2 and leans.min() <= _CENTRAL
+        if is_central and sizes[central] >= max(sizes.max(), still.sum()) / 2:
+            return self.members[:, central]
+        largest = int(sizes.argmax())
+        rival = max(self._apart_from(largest).max(), still.sum())
+        return (
+            self.members[:, largest] if is_sharp[largest] and sizes[largest] >= 2 * rival else None
+        )
+
+    def _lean(self, group: int) -> float:
+        """0 if the other regions leave the group evenly in all directions, and 1 if in one."""
+        steps = self.courses.levels[self.distances[:, group] > _NEAR] - self.centres[group]
         directions = steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-9)
         return float(np.linalg.norm(directions.sum(axis=0))) / max(len(steps), 1)
 
 
-def steady_group(courses: Courses, eligible: Bools, has_replicates: bool) -> Bools | None:
-    """The steady regions, or None if the data do not single out any.
+def strongest_group(courses: Courses) -> Bools | None:
+    """The regions that are strongest in every cell, if they keep together while others scatter.
 
-    Any regions with one course could be the steady ones. A group is believed if the others
-    change around it in all directions, or if it is sharp and has no rival of half its size.
+    So do the promoters of housekeeping genes, among enhancers that mostly come or go.
     """
-    fewest = max(_FEWEST, _SMALLEST_SHARE * len(eligible))
-    if eligible.sum() < fewest:
+    heights = courses.levels + courses.means[:, None]
+    for share in _STRONGEST:
+        strong = np.asarray((heights > np.quantile(heights, 1 - share, axis=0)).all(axis=1))
+        # With fewer, the top of each cell is set by what changes.
+        if strong.sum() >= max(_FEWEST_STRONG, share * len(strong) / 2):
+            break
+    else:
         return None
-    centres = _modes(courses, eligible)
-    distances = courses.distances(centres)
-    members = (distances < 1) & eligible[:, None]
-    sizes = members.sum(axis=0)
-    is_sharp = sizes >= _SHARP * (distances < _NEAR).sum(axis=0)
-    still = courses.still.sum()
-    # A group that fades into its neighbours may only refine what the typical region says.
-    refines = has_replicates & ((members & courses.still[:, None]).sum(axis=0) >= sizes / 2)
-    likely = np.flatnonzero((sizes >= fewest) & (is_sharp | refines))
-    if not len(likely):
-        return None
-    leans = np.array([courses.lean(centres[it], distances[:, it] > _NEAR) for it in likely])
-    central = likely[leans.argmin()]
-    # Between two cells there are only two directions, and any group has others on both sides.
-    is_central = centres.shape[1] > 2 and leans.min() <= _CENTRAL
-    if is_central and sizes[central] >= max(sizes.max(), still) / 2:
-        return np.asarray(members[:, central])
-    largest = sizes.argmax()
-    rivals = (members & (distances[:, [largest]] > 2)).sum(axis=0)
-    if is_sharp[largest] and sizes[largest] >= max(2 * rivals.max(), 2 * still, fewest):
-        return np.asarray(members[:, largest])
-    return None
+    own, others = (
+        np.median((levels - np.median(levels, axis=0)).var(axis=1, ddof=1))
+        for levels in (courses.levels[strong], courses.levels[~strong])
+    )
+    noise = np.median((1 / courses.weights[~strong]).mean(axis=1))
+    return strong if others - noise > _TIGHTER * own else None
 
 
 def _modes(courses: Courses, eligible: Bools) -> Floats:
@@ -113,10 +178,10 @@ def _modes(courses: Courses, eligible: Bools) -> Floats:
     precision = courses.weights.sum(axis=1, keepdims=True) * eligible[:, None]
     for _ in range(_ROUNDS):
         near = np.exp(-2 * np.minimum(courses.distances(centres), 20)) * precision
-        centres = _product(near.T, courses.levels.T) / near.sum(axis=0)[:, None]
+        centres = product(near.T, courses.levels.T) / near.sum(axis=0)[:, None]
     return centres
 
 
-def _product(rows: Floats, others: Floats) -> Floats:
+def product(rows: Floats, others: Floats) -> Floats:
     """Unlike BLAS, einsum starts no threads of its own."""
     return np.asarray(np.einsum("ik,jk->ij", rows, others))
