@@ -260,3 +260,11 @@ class Figure:
     background: Color = LIGHT.background
     table: "pl.DataFrame | None" = field(default=None, repr=False)  # The numbers behind it.
     about: About | None = None
+
+    def bare(self) -> "Figure":
+        """Only what is drawn, which can be sent to another process."""
+        panels = []
+        for panel in self.panels:
+            marks = [replace(it, ids=None, tips=None, tag=None) for it in panel.marks]
+            panels.append(replace(panel, marks=marks, tag=None, zoom=None))
+        return Figure(self.width, self.height, panels, self.background)

@@ -1,9 +1,9 @@
 """Figures as PDF, SVG and PNG files, and their numbers as TSV."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from io import BytesIO
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -12,10 +12,12 @@ import polars.selectors as cs
 from chromview.figures.compose import Composition, caption_of
 from chromview.figures.description import POINTS_PER_MM, Figure, Page
 from chromview.figures.exportable import Exportable
+from chromview.figures.render import render
 from chromview.project.disk import replacing
 from chromview.project.tables import write_tsv
 from chromview_core import limits
 from chromview_core.errors import InputError
+from chromview_core.processes import worker_pool
 from chromview_core.runtime import Runtime
 from chromview_core.safe_text import file_name
 
@@ -27,6 +29,8 @@ FONT_SIZES = (4, 48)
 DPIS = (36, 2400)
 
 _MOST_PIXELS = 200_000_000
+_FILES_PER_WORKER = 20  # Fewer are drawn in the time that it takes to start.
+_MOST_WORKERS = 4  # More would wait for this process, which describes the figures.
 
 
 def format_of(path: Path) -> str:
@@ -60,36 +64,26 @@ def require_fit(figure: Figure, page: Page) -> Figure:
     return figure
 
 
-def save_figure(figure: Figure, path: Path, dpi: float = DEFAULT_DPI) -> None:
-    """The suffix chooses the format. `dpi` matters to PNG alone."""
-    from chromview.figures import render
-
+def save_figure(
+    figure: Figure, path: Path, dpi: float = DEFAULT_DPI, call: Callable[..., bytes] = operator.call
+) -> None:
+    """The suffix chooses the format. `dpi` matters to PNG alone. `call` runs the drawing."""
     kind = format_of(path)
     if kind == "png":
         pixels = round(figure.width * figure.height * (dpi / 72) ** 2)
         limits.require_at_most(pixels, _MOST_PIXELS, f"pixels at {dpi:g} dpi")
+    content = call(render, figure.bare(), kind, dpi)
     with replacing(path) as scratch:
-        if kind == "pdf":
-            render.write_pdf([figure], scratch)
-        elif kind == "svg":
-            render.write_svg(figure, scratch)
-        else:
-            render.write_png(figure, scratch, dpi)
-
-
-def svg_text(figure: Figure) -> str:
-    from chromview.figures import render
-
-    render.write_svg(figure, file := BytesIO())
-    return file.getvalue().decode()
+        scratch.write_bytes(content)
 
 
 def save_pages(figures: Iterable[Figure], path: Path) -> None:
     """One PDF with a page for each figure. They are drawn as they come, not all held at once."""
-    from chromview.figures import render
+    from chromview.figures.render.pdf import pdf_file
 
     with replacing(path) as scratch:
-        render.write_pdf(figures, scratch)
+        scratch.touch()  # A place that cannot be written should fail now, not after the work.
+        scratch.write_bytes(pdf_file(figures))
 
 
 def save_numbers(table: pl.DataFrame, path: Path) -> None:
@@ -161,14 +155,18 @@ def save_views(
     def save(index: int, _: Runtime) -> Path:
         number = f"{index + 1:0{len(str(len(views)))}}"
         target = path.with_stem(f"{path.stem}-{number}-{file_name(views[index].title)}")
-        save_figure(build(index), target, output.dpi)
+        save_figure(build(index), target, output.dpi, call if workers > 1 else operator.call)
         return target
 
     if format_of(path) == "pdf":
         written = [path]
         save_pages(pages(), path)
     else:
-        written = replace(runtime, executor=None).distribute(save, range(len(views)), "Drawing")
+        workers = min(runtime.threads, _MOST_WORKERS, len(views) // _FILES_PER_WORKER)
+        # Spare threads describe the next figures, and wait for the disk.
+        threads = Runtime(2 * workers if workers > 1 else runtime.threads, runtime.progress)
+        with worker_pool(workers) as call:
+            written = threads.distribute(save, range(len(views)), "Drawing")
     tables = [numbers[index] for index in sorted(numbers)]
     whole = pl.concat(tables, how="diagonal_relaxed") if tables else None
     return written + _save_beside(whole, path)

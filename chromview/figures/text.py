@@ -7,6 +7,7 @@ of Arial and Helvetica, so an editor can put either in its place without moving 
 import json
 import re
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 from unicodedata import east_asian_width
 
@@ -37,6 +38,30 @@ def _advance(text: str, bold: bool) -> int:
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
     return _advance(text, bold) * size / 1000
+
+
+@lru_cache(maxsize=4096)
+def font_runs(text: str, bold: bool, italic: bool) -> list[tuple[str, Path, float]]:
+    """The parts of a text, each with its font and the share of the whole width before it."""
+    runs, before, whole = [], 0, _advance(text, bold) or 1
+    for is_known, characters in groupby(text, _advances(bold).__contains__):
+        for part in ["".join(characters)] if is_known else characters:
+            font = font_file(bold, italic) if is_known else _spare_font(bold)
+            runs.append((part, font, before / whole))
+            before += _advance(part, bold)
+    return runs
+
+
+def font_file(bold: bool, italic: bool) -> Path:
+    style = "Bold" if bold else "Italic" if italic else "Regular"
+    return next(path for path in FONT_FILES if path.stem.endswith(style))
+
+
+def _spare_font(bold: bool) -> Path:
+    """DejaVu Sans comes with matplotlib, and has symbols that the first choice lacks."""
+    from matplotlib import get_data_path
+
+    return Path(get_data_path(), "fonts", "ttf", f"DejaVuSans{'-Bold' * bold}.ttf")
 
 
 def elide(text: str, width: float, size: float, bold: bool = False) -> str:

@@ -5,13 +5,13 @@ import shlex
 import shutil
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from chromview.figures.many_pdfs import saving_pdfs
+from chromview.figures.export import save_pages
 from chromview.project import Project, change_project
 from chromview.project.disk import replacing
 from chromview.project.folder import PathLike, absolute
@@ -96,13 +96,11 @@ def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool =
     words += [f"--set={name}" for name in batch.sets] + ["--unstratified"] * (not batch.stratified)
     with change_project(folder, runtime) as change:
         _write_tables(batch, change.run_folder)
-        pages = {  # One for each assay or clustering.
-            change.run_folder / f"{name}.pdf": [finding.draw() for finding in findings]
-            for name, findings in batch.findings.items()
-        }
-        with saving_pdfs(pages, runtime if with_report else replace(runtime, threads=1)):
-            if with_report:
-                write_report(study, change.run_folder / REPORT_FILE, runtime, batch)
+        for done, (name, findings) in enumerate(batch.findings.items()):
+            runtime.report("Drawing figures", done / len(batch.findings))
+            save_pages((it.draw() for it in findings), change.run_folder / f"{name}.pdf")
+        if with_report:
+            write_report(study, change.run_folder / REPORT_FILE, runtime, batch)
         clusterings = study.clusters.clusterings if study.clusters else {}
         parameters = {
             "analyses": list(batch.findings),

@@ -1,9 +1,12 @@
 import re
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 from PIL import Image as Picture
 
@@ -165,3 +168,37 @@ def test_impossible_requests_are_refused(tmp_path):
     with pytest.raises(InputError, match="must end in"):
         save_figure(chart(Page()), tmp_path / "a.jpg")
     assert not list(tmp_path.iterdir())
+
+
+def test_other_processes_draw_a_long_batch_as_this_one_would(tmp_path):
+    def tagged(page):  # With things that no other process could be sent.
+        return chart_grid(page, [Chart([Points([0, 1], [1, 2], BLUE, tag=lambda: 1)], title="∈")])
+
+    output = Output(dpi=40)
+    written = save_views([Exportable("a", tagged)] * 40, tmp_path / "a.png", output, Runtime(2))
+    save_view(Exportable("a", tagged), tmp_path / "here.png", output, Runtime(1))
+    assert {path.read_bytes() for path in written} == {(tmp_path / "here.png").read_bytes()}
+    assert len(written) == 40
+    assert not [it for it in psutil.Process().children() if it.cmdline()[-1].endswith("serve()")]
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs poppler")
+def test_a_pdf_shows_what_a_png_does_and_embeds_every_font(tmp_path):
+    x = FAR + np.array([-8, 100, 250, 400])
+    figure = far_figure(
+        Image(rgba([RED, GREEN, BLUE, "#00000040"]).reshape(2, 2, 4), FAR + 420, FAR + 600, 0, 10),
+        Lines(x, [1, 9, 2, 8], BLUE, 4, dashed=True),
+        Lines(x, [5, 5, np.nan, 5], "#ff000080", 6),
+        Points(x, 2, GREEN, 14, "triangle"),
+        Points(x, 7, RED, 16, "ring"),
+        Texts(FAR + 200, 7, "Fγ ∈ A", "#000000", 24, "center", angle=30, bold=True),
+    )
+    for suffix in ("pdf", "png"):
+        save_figure(figure, tmp_path / f"a.{suffix}", dpi=288)
+    command = "pdftoppm", "-r", "288", "-png", "-singlefile", tmp_path / "a.pdf", tmp_path / "b"
+    subprocess.run(command, check=True)
+    a, b = (np.array(Picture.open(tmp_path / f"{it}.png").convert("RGB"), int) for it in "ab")
+    assert (a < 255).any(axis=2).mean() > 0.2
+    assert (abs(a - b).max(axis=2) > 100).mean() < 0.003
+    fonts = re.findall(rb"/BaseFont /\w+\+?([\w-]*)", (tmp_path / "a.pdf").read_bytes())
+    assert sorted(fonts) == [b"DejaVuSans-Bold", b"LiberationSans-Bold"]

@@ -140,7 +140,7 @@ def test_balanced_coolers_have_no_nan(matrix, write):
 
 
 def test_matrices_are_read_elsewhere_by_a_process_that_rests_and_is_replaced(matrix):
-    path, server = str(matrix[0]), psutil.Process(hictk._server().pid)
+    path, server = str(matrix[0]), psutil.Process(hictk._WORKER.process.pid)
     assert "hictkpy" not in sys.modules
     busy = sum(server.cpu_times()[:2])
     time.sleep(0.3)

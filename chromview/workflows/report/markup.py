@@ -13,8 +13,8 @@ import polars as pl
 import polars.selectors as cs
 
 from chromview.figures.description import Figure
-from chromview.figures.export import svg_text
-from chromview.figures.text import FONT_FAMILY, FONT_FILES
+from chromview.figures.render.svg import svg_element
+from chromview.figures.text import FONT_FAMILY, font_file
 from chromview.results.wording import cell_text
 
 _ROWS = 50
@@ -46,12 +46,8 @@ def alert(text: str) -> Html:
 
 def picture(figure: Figure, description: str) -> Html:
     """Inline, so that its text can be searched and is set in the page's own copy of the font."""
-    svg = svg_text(figure)
-    drawing = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
-    # Figures share ids, and a browser ignores a clip whose first namesake is folded away.
-    drawing = re.sub(
-        r'( id="|url\(#|href="#)(?=[^<>]*>)', rf"\g<1>f{uuid.uuid4().hex[:12]}", drawing
-    )
+    # A browser ignores a clip whose first namesake is folded away, so no two share an id.
+    drawing = svg_element(figure, f"f{uuid.uuid4().hex[:12]}-")
     return element("figure", Html(drawing), **{"aria-label": description})
 
 
@@ -60,9 +56,7 @@ def _font_faces() -> str:
     return "".join(
         f'@font-face {{ font-family: "{FONT_FAMILY}"; font-weight: {weight}; '
         f"src: url(data:font/ttf;base64,{base64.b64encode(path.read_bytes()).decode()}); }}\n"
-        for path in FONT_FILES
-        for style, weight in (("Regular", 400), ("Bold", 700))
-        if path.stem.endswith(style)
+        for weight, path in ((400, font_file(False, False)), (700, font_file(True, False)))
     )
 
 
