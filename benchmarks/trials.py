@@ -11,9 +11,9 @@ import polars as pl
 from benchmarks import dealt
 from benchmarks.dealt import GENES
 from benchmarks.harness import SHARED
+from chromview.results.caching import remembered
 from chromview.results.study import Study
 from chromview.workflows.analyses import ANALYSES, other_data
-from chromview.workflows.analyses.subjects import remembered
 from chromview.workflows.chromtime import chromtime
 from chromview.workflows.inputs import import_samples
 from chromview_core.arrays import Floats

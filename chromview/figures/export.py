@@ -29,7 +29,7 @@ FONT_SIZES = (4, 48)
 DPIS = (36, 2400)
 
 _MOST_PIXELS = 200_000_000
-_FILES_PER_WORKER = 20  # Fewer are drawn in the time that it takes to start.
+WORTH_A_WORKER = 20  # Figures. Fewer are drawn in the time that it takes to start.
 _MOST_WORKERS = 4  # More would wait for this process, which describes the figures.
 
 
@@ -77,13 +77,16 @@ def save_figure(
         scratch.write_bytes(content)
 
 
-def save_pages(figures: Iterable[Figure], path: Path) -> None:
-    """One PDF with a page for each figure. They are drawn as they come, not all held at once."""
+def save_pages(
+    figures: Iterable[Figure], path: Path, call: Callable[..., bytes] = operator.call
+) -> None:
+    """One PDF with a page for each figure. In this process they are drawn as they come."""
     from chromview.figures.render.pdf import pdf_file
 
+    pages = figures if call is operator.call else [it.bare() for it in figures]
     with replacing(path) as scratch:
         scratch.touch()  # A place that cannot be written should fail now, not after the work.
-        scratch.write_bytes(pdf_file(figures))
+        scratch.write_bytes(call(pdf_file, pages))
 
 
 def save_numbers(table: pl.DataFrame, path: Path) -> None:
@@ -155,16 +158,17 @@ def save_views(
     def save(index: int, _: Runtime) -> Path:
         number = f"{index + 1:0{len(str(len(views)))}}"
         target = path.with_stem(f"{path.stem}-{number}-{file_name(views[index].title)}")
-        save_figure(build(index), target, output.dpi, call if workers > 1 else operator.call)
+        save_figure(build(index), target, output.dpi, call)
         return target
 
     if format_of(path) == "pdf":
         written = [path]
         save_pages(pages(), path)
     else:
-        workers = min(runtime.threads, _MOST_WORKERS, len(views) // _FILES_PER_WORKER)
+        most = min(runtime.threads, _MOST_WORKERS) * (runtime.threads > 1)
+        workers = min(most, len(views) // WORTH_A_WORKER)
         # Spare threads describe the next figures, and wait for the disk.
-        threads = Runtime(2 * workers if workers > 1 else runtime.threads, runtime.progress)
+        threads = Runtime(max(2 * workers, runtime.threads), runtime.progress)
         with worker_pool(workers) as call:
             written = threads.distribute(save, range(len(views)), "Drawing")
     tables = [numbers[index] for index in sorted(numbers)]

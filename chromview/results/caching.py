@@ -1,22 +1,35 @@
-"""A cache that does not keep a closed project's results in memory."""
+"""Caches that do not keep a closed project's results in memory."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+Value = TypeVar("Value")
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KNOWN = WeakKeyDictionary[object, dict[Hashable, tuple[Any, list[Any]]]]()
+
+
+def remembered(owner: object, key: Hashable, compute: Callable[[], Value]) -> Value:
+    """Computed once, whichever threads ask, and kept for as long as `owner` lives.
+
+    No answer may refer to its owner.
+    """
+    lock, answer = _KNOWN.setdefault(owner, {}).setdefault(key, (threading.RLock(), []))
+    with lock:
+        if not answer:
+            answer.append(compute())
+    return cast(Value, answer[0])
 
 
 def cached_per_owner(function: Function) -> Function:
-    """Keep each answer for as long as the first argument lives. No answer may refer to that."""
-    answers = WeakKeyDictionary[Any, dict[object, Any]]()
+    """Its answers are `remembered` with its first argument."""
 
     @wraps(function)
     def cached(owner: Any, *arguments: Any, **named: Any) -> Any:
-        known, key = answers.setdefault(owner, {}), (arguments, *named.items())
-        if key not in known:
-            known[key] = function(owner, *arguments, **named)
-        return known[key]
+        key = function, arguments, *named.items()
+        return remembered(owner, key, lambda: function(owner, *arguments, **named))
 
     return cast(Function, cached)

@@ -1,17 +1,19 @@
 """Running the downstream analyses of a project, and keeping their tables and figures as a run."""
 
 import errno
+import operator
 import shlex
 import shutil
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from chromview.figures.export import save_pages
+from chromview.figures.export import WORTH_A_WORKER, save_pages
 from chromview.project import Project, change_project
 from chromview.project.disk import replacing
 from chromview.project.folder import PathLike, absolute
@@ -21,6 +23,7 @@ from chromview.workflows.analyses import Finding, MissingData, lists
 from chromview.workflows.analyses.batch import Batch, run_batch
 from chromview.workflows.report import write_report
 from chromview_core.design import Design, Kind
+from chromview_core.processes import worker_pool
 from chromview_core.runtime import Runtime
 
 REPORT_FILE = "report.html"
@@ -95,12 +98,12 @@ def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool =
     words += [word for run in sources for word in ("--run", run)]
     words += [f"--set={name}" for name in batch.sets] + ["--unstratified"] * (not batch.stratified)
     with change_project(folder, runtime) as change:
-        _write_tables(batch, change.run_folder)
-        for done, (name, findings) in enumerate(batch.findings.items()):
-            runtime.report("Drawing figures", done / len(batch.findings))
-            save_pages((it.draw() for it in findings), change.run_folder / f"{name}.pdf")
-        if with_report:
-            write_report(study, change.run_folder / REPORT_FILE, runtime, batch)
+        report = partial(write_report, study, change.run_folder / REPORT_FILE, batch=batch)
+        jobs: list[Callable[[Runtime], None]] = [
+            partial(_write_figures, batch, change.run_folder, runtime.threads > 1)
+        ]
+        jobs += [partial(_write_tables, batch, change.run_folder), *[report] * with_report]
+        replace(runtime, executor=None).distribute(operator.call, jobs, "Writing")
         clusterings = study.clusters.clusterings if study.clusters else {}
         parameters = {
             "analyses": list(batch.findings),
@@ -126,9 +129,19 @@ def _about(finding: Finding) -> list[pl.Expr]:
     return [pl.lit(value).alias(key) for key, value in subject if value or key == "assay"]
 
 
-def _write_tables(batch: Batch, folder: Path) -> None:
+def _write_figures(batch: Batch, folder: Path, has_spare_core: bool, runtime: Runtime) -> None:
+    """A PDF for each analysis, with a page for each assay or clustering."""
+    pages = sum(map(len, batch.findings.values()))
+    with worker_pool(has_spare_core and pages >= WORTH_A_WORKER) as call:
+        for done, (name, findings) in enumerate(batch.findings.items()):
+            runtime.report("Drawing", done / len(batch.findings))
+            save_pages([it.draw() for it in findings], folder / f"{name}.pdf", call)
+
+
+def _write_tables(batch: Batch, folder: Path, runtime: Runtime) -> None:
     """One file holds the rows of all assays or clusterings, which its first columns name."""
     for name, findings in batch.findings.items():
+        runtime.report("Writing the tables")
         files: dict[str, list[pl.DataFrame]] = {}
         for finding in findings:
             extras = {f"{name}-{extra}": table for extra, table in finding.extras.items()}

@@ -1,5 +1,6 @@
 """Other Pythons, on any system."""
 
+import operator
 import os
 import pickle
 import subprocess
@@ -78,7 +79,10 @@ class Worker:
 
 @contextmanager
 def worker_pool(count: int) -> Iterator[Callable[..., Any]]:
-    """Gives a `Worker.call` for any thread, which goes to the next worker that is free."""
+    """Gives a `Worker.call` for any thread, which goes to the next worker that is free.
+
+    Without workers, the function runs in the thread that asks.
+    """
     workers, idle = [Worker() for _ in range(count)], SimpleQueue[Worker]()
 
     def call(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -92,7 +96,7 @@ def worker_pool(count: int) -> Iterator[Callable[..., Any]]:
         for worker in workers:
             stack.callback(worker.stop)
             idle.put(worker)
-        yield call
+        yield call if workers else operator.call
 
 
 def serve() -> None:

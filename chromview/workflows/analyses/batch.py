@@ -7,14 +7,15 @@ from typing import Any
 
 from polars.exceptions import PanicException
 
+from chromview.results.caching import Value
 from chromview.results.sets import load_set
 from chromview.results.study import Study
 from chromview.workflows.analyses import ANALYSES, Analysis, Finding, MissingData, lists
 from chromview.workflows.analyses.lists import offers
-from chromview.workflows.analyses.subjects import LONE, Value, lone_assays
+from chromview.workflows.analyses.subjects import LONE, lone_assays
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.errors import Cancelled, InputError, explain
-from chromview_core.runtime import Progress, Runtime
+from chromview_core.runtime import Runtime
 
 CORRECTION = (
     "In tests of overlap, p-values were widened by the likeness of neighbouring regions. "
@@ -56,9 +57,7 @@ def run_batch(
     chosen = _chosen(study, names, sets, stratified)
     findings: dict[str, list[Finding]] = {}
     skipped = dict.fromkeys(lone_assays(study), f"it {LONE}")
-    for number, (name, analysis) in enumerate(chosen.items()):
-        inner = _as_one_stage(runtime, Progress(analysis.title, number / len(chosen)))
-        outcomes = _outcomes(analysis, study, inner)
+    for name, outcomes in _outcomes(study, chosen, runtime).items():
         errors = {label: it for label, it in outcomes.items() if isinstance(it, Exception)}
         skipped |= {label: _cause(error) for label, error in errors.items()}
         if found := [it for it in outcomes.values() if isinstance(it, Finding)]:
@@ -87,20 +86,32 @@ def _chosen(
 
 
 def _outcomes(
-    analysis: Analysis[Any], study: Study, runtime: Runtime
-) -> dict[str, Finding | Exception]:
-    def drawn(choice: str) -> Finding:
-        finding = analysis.run(study, choice, runtime)
+    study: Study, chosen: Mapping[str, Analysis[Any]], runtime: Runtime
+) -> dict[str, dict[str, Finding | Exception]]:
+    """By the analysis's name, and then by a label for each of its choices."""
+    outcomes: dict[str, dict[str, Finding | Exception]] = {name: {} for name in chosen}
+    units, ahead = [], []
+    for name, analysis in chosen.items():
+        choices = _attempt(partial(analysis.choices, study))
+        if isinstance(choices, Exception):
+            outcomes[name][name] = choices
+            continue
+        units += [(name, it, name + f" ({it})" * (len(choices) > 1)) for it in choices]
+        if analysis.prepare:  # If that fails, each choice meets the cause on its own.
+            ahead.append(partial(analysis.prepare, study, analysis.subjects(study)))
+
+    def find(name: str, choice: str, inner: Runtime) -> Finding:
+        finding = chosen[name].run(study, choice, inner)
         finding.draw()  # Kept for later, where a failure would take the whole report with it.
         return finding
 
-    choices = _attempt(partial(analysis.choices, study))
-    if isinstance(choices, Exception):
-        return {analysis.name: choices}
-    return {
-        analysis.name + f" ({choice})" * (len(choices) > 1): _attempt(partial(drawn, choice))
-        for choice in choices
-    }
+    jobs: list[Callable[[Runtime], Any]] = [*ahead, *(partial(find, *it[:2]) for it in units)]
+    found = replace(runtime, executor=None).distribute(
+        lambda job, inner: _attempt(partial(job, inner)), jobs, "Analysing"
+    )
+    for (name, _, label), outcome in zip(units, found[len(ahead) :], strict=True):
+        outcomes[name][label] = outcome
+    return outcomes
 
 
 def _attempt(work: Callable[[], Value]) -> Value | Exception:
@@ -117,7 +128,3 @@ def _attempt(work: Callable[[], Value]) -> Value | Exception:
 def _cause(error: Exception) -> str:
     bug = f"it failed through a fault in chromview ({type(error).__name__}: {error})"
     return explain(error) or bug
-
-
-def _as_one_stage(runtime: Runtime, progress: Progress) -> Runtime:
-    return replace(runtime, progress=lambda _: runtime.progress(progress))

@@ -100,6 +100,8 @@ class Analysis(Generic[Kind]):
     method: str  # For a paper's methods section.
     subjects: Callable[[Study], Sequence[Kind]]
     compute: Callable[[Study, Kind, Runtime], Finding]
+    # Work that is done sooner for all subjects at once, and that `compute` then finds done.
+    prepare: Callable[[Study, Sequence[Kind], Runtime], object] | None = None
     group: str = ""  # These three come from `questions`.
     question: str = ""
     explanation: str = ""

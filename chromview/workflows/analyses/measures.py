@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from chromview.results.caching import remembered
 from chromview.results.loops import file_loops
 from chromview.results.signal import Signal, load_signals
 from chromview.results.study import Study
 from chromview.workflows.analyses import other_data
 from chromview.workflows.analyses.finding import MissingData
-from chromview.workflows.analyses.subjects import Called, remembered
+from chromview.workflows.analyses.subjects import Called
 from chromview_core.analysis.courses import Course, enrichment_factors
 from chromview_core.analysis.fronts import sure_moves
 from chromview_core.arrays import Floats, Ints

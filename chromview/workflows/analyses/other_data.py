@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from chromview.results.caching import Value, remembered
 from chromview.results.signal import Signal, load_signals
 from chromview.results.study import Study
 from chromview.results.table_levels import levels_in
 from chromview.workflows.analyses.finding import MissingData
-from chromview.workflows.analyses.subjects import Grouped, Origin, Value, remembered
+from chromview.workflows.analyses.subjects import Grouped, Origin
 from chromview_core.arrays import Floats
 from chromview_core.assays import is_accessibility, is_blacklist
 from chromview_core.design import Design, Kind, Sample

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from chromview.figures.analyses import samples as figures
+from chromview.results.caching import remembered
 from chromview.results.matrix import count_matrix
 from chromview.results.study import Study
 from chromview.workflows.analyses import other_data
 from chromview.workflows.analyses.finding import Analysis, Finding, Loci, MissingData, named
-from chromview.workflows.analyses.subjects import Called, called, remembered
+from chromview.workflows.analyses.subjects import Called, called
 from chromview_core.analysis import replicates
 from chromview_core.arrays import Floats
 from chromview_core.assays import is_control

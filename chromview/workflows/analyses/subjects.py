@@ -1,17 +1,17 @@
 """The calls and clusterings that analyses are run on."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from chromview.figures.analyses.parts import cluster_labels
 from chromview.results.boundaries import Boundaries
+from chromview.results.caching import remembered
 from chromview.results.clusters import Clustering, Clusters
 from chromview.results.study import Study
 from chromview.workflows.analyses.finding import Loci, MissingData
@@ -22,20 +22,9 @@ from chromview_core.design import Design
 from chromview_core.lineage import Lineage
 from chromview_core.messages import mention_run
 
-Value = TypeVar("Value")
-
 LONE = "has one time point: add reads at another, and run Boundaries again"
 
 _REGION_COLUMNS = "chrom", "start", "end", "name", "gene", "strand", "feature_start", "feature_end"
-_REMEMBERED: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
-
-
-def remembered(owner: object, key: Hashable, compute: Callable[[], Value]) -> Value:
-    """What several analyses need is computed once, and kept for as long as `owner` lives."""
-    known = _REMEMBERED.setdefault(owner, {})
-    if key not in known:
-        known[key] = compute()
-    return cast(Value, known[key])
 
 
 @dataclass(frozen=True)

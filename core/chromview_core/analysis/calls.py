@@ -64,12 +64,16 @@ class Calls:
         """Per step, whether it has a named change."""
         return self.does(*CHANGES)
 
+    @cached_property
+    def _net(self) -> Ints:
+        return self.by_time(word_codes("net").fill_null(WORDS.index("absent")))
+
     def reaches(self, *words: str) -> Bools:
         """Per step, whether one of these dynamics is its own, or is a gradual one that ends there.
 
         A gradual change is sure since the first time point, though none of its steps is.
         """
-        net = self.by_time(pl.col("net").cast(pl.String).is_in(words)).astype(bool)
+        net = np.array([word in words for word in WORDS])[self._net]
         is_new = net[:, 1:] & ~net[:, list(self.lineage.parents[1:])]
         named = self.does(*words)
         return np.asarray(named | (is_new & ~self.changed & ~(named @ steps_before(self.lineage))))

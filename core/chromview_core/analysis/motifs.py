@@ -134,6 +134,14 @@ def find_motifs(
 
 def composition(sequences: Sequence[bytes]) -> tuple[Ints, Floats]:
     """The bases that can match in each sequence, and their share of G and C."""
-    known = np.array([len(it) - len(it.translate(None, b"ACGT")) for it in sequences])
-    strong = np.array([len(it) - len(it.translate(None, b"CG")) for it in sequences])
-    return known, strong / np.maximum(1, known)
+    counts = np.zeros((len(sequences), 5), np.int64)
+    for own, sequence in zip(counts, sequences, strict=True):
+        _count_bases(np.frombuffer(sequence, np.uint8), _CODES, own)
+    known = counts[:, :4].sum(axis=1)
+    return known, counts[:, 1:3].sum(axis=1) / np.maximum(1, known)
+
+
+@kernel
+def _count_bases(letters: Ints, codes: Ints, counts: Ints) -> None:
+    for letter in letters:
+        counts[codes[letter]] += 1

@@ -7,7 +7,7 @@ from typing import Any
 from chromview.results.study import Study
 from chromview.workflows.analyses import other_data
 from chromview.workflows.analyses.finding import Analysis, Finding, MissingData
-from chromview.workflows.analyses.lists import contents, gene_sets, offers, regions, signal
+from chromview.workflows.analyses.lists import contents, gene_sets, motifs, offers, regions, signal
 from chromview.workflows.analyses.lists.backgrounds import Background
 from chromview.workflows.analyses.lists.subject import Lists, Offer
 from chromview_core.design import Kind
@@ -77,6 +77,7 @@ def _analysis(
     work: Callable[[Study, Lists, Runtime], Finding],
     needs: Needs = lambda study, background: None,
     offered: Callable[[Study], list[Offer]] = offers.every,
+    prepare: Callable[[Study, Sequence[Offer], Runtime], object] | None = None,
 ) -> Analysis[Offer]:
     def subjects(study: Study) -> list[Offer]:
         found, lack = [], MissingData(_NO_SETS if offered is offers.of_sets else _NO_LISTS)
@@ -101,7 +102,7 @@ def _analysis(
             return finding
         return replace(finding, context=f"{contents.describe(lists)} {unmatched}".strip())
 
-    return Analysis(name, title, method, subjects, compute)
+    return Analysis(name, title, method, subjects, compute, prepare)
 
 
 def taking(analysis: Analysis[Any], chosen: Sequence[Offer]) -> Analysis[Any]:
@@ -140,7 +141,7 @@ ANALYSES = (
         "divided by the regions' median length over 500 bases if that is more. Regions with a "
         "match were counted per list, and tested against all the regions from which it was drawn "
         "by Fisher's one-sided exact test, stratified by length and GC content.",
-        regions.motifs, _sequence,
+        motifs.compute, _sequence, prepare=motifs.scan_all,
     ),
     _analysis("region-sets", "Region sets", _REGION_SETS, regions.region_sets, _region_sets),
     _analysis(

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from chromview.results.caching import remembered
 from chromview.results.changes import Changes
 from chromview.results.clusters import Clusters
 from chromview.results.listings import with_nearest_gene
 from chromview.results.study import Study
 from chromview.workflows.analyses.finding import MissingData
-from chromview.workflows.analyses.subjects import Called, Grouped, Origin, remembered
+from chromview.workflows.analyses.subjects import Called, Grouped, Origin
 from chromview_core.analysis.calls import log_signal
 from chromview_core.analysis.enrichment import stratify
 from chromview_core.arrays import Floats, Ints

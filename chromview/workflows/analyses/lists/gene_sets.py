@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from chromview.results.caching import remembered
 from chromview.results.gene_sets import gene_sets
 from chromview.results.study import Study
 from chromview.workflows.analyses.finding import Finding, MissingData
 from chromview.workflows.analyses.lists.backgrounds import Background, result_backgrounds, rows_in
 from chromview.workflows.analyses.lists.reading import ENRICHED, enrichment_finding
 from chromview.workflows.analyses.lists.subject import Lists
-from chromview.workflows.analyses.subjects import remembered
 from chromview_core.analysis.enrichment import crossed, enrichment, membership
 from chromview_core.analysis.gene_sets import fold_alike, gene_strata, region_cells
 from chromview_core.analysis.significance import q_values

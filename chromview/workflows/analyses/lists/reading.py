@@ -1,6 +1,6 @@
 """From a table of overlaps to a finding: its sentence, its figure and the loci of its rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import polars as pl
 
 from chromview.figures.analyses.overlaps import MOST_ROWS, fold_bars, fold_map
 from chromview.figures.analyses.parts import probability
-from chromview.workflows.analyses.finding import Finding, Loci
+from chromview.workflows.analyses.finding import Finding, Loci, named
 from chromview.workflows.analyses.lists.subject import Lists
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.arrays import Floats
@@ -56,6 +56,11 @@ def enrichment_finding(
         return str(row[column]) + f" in {lists.phrase(row['group'])}" * (not lists.is_one)
 
     return Finding(strongest(tests, phrase), table, figure, loci)
+
+
+def with_names(tests: pl.DataFrame, column: str, names: Sequence[str]) -> pl.DataFrame:
+    """A table from `enrichment`, with its features' names in `column`."""
+    return named(tests.with_columns(pl.col("feature").alias(column)), **{column: names})
 
 
 def strongest(tests: pl.DataFrame, phrase: Callable[[Mapping[str, Any]], str]) -> str:

@@ -1,35 +1,25 @@
-"""What a list's regions lie on: region sets, motifs, and promoters or gene bodies."""
+"""What a list's regions lie on: region sets, and promoters or gene bodies."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from chromview.figures.analyses.lists import locations
 from chromview.figures.analyses.parts import probability
-from chromview.results.motifs import project_motifs
 from chromview.results.study import Study
 from chromview.workflows.analyses import other_data
-from chromview.workflows.analyses.finding import Finding, Loci, MissingData, named
-from chromview.workflows.analyses.lists.backgrounds import Background
-from chromview.workflows.analyses.lists.reading import enrichment_finding
+from chromview.workflows.analyses.finding import Finding, Loci, MissingData
+from chromview.workflows.analyses.lists.reading import enrichment_finding, with_names
 from chromview.workflows.analyses.lists.subject import Lists
-from chromview.workflows.analyses.subjects import remembered
-from chromview_core.analysis.enrichment import base_folds, enrichment, stratify
+from chromview_core.analysis.enrichment import base_folds, enrichment
 from chromview_core.analysis.significance import ALPHA
-from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.intervals import nearest, overlaps_any
 from chromview_core.runtime import Runtime
 
 PLACES = ("promoter", "gene body", "distal")
 PROMOTER_REACH = 1000
 _ALIKE = "of the same width and signal"
-
-
-def _named(tests: pl.DataFrame, column: str, names: list[str]) -> pl.DataFrame:
-    return named(tests.with_columns(pl.col("feature").alias(column)), **{column: names})
 
 
 def region_sets(study: Study, lists: Lists, runtime: Runtime) -> Finding:
@@ -41,62 +31,9 @@ def region_sets(study: Study, lists: Lists, runtime: Runtime) -> Finding:
     tests = enrichment(hits, groups, lists.region_strata(), runtime, along=lists.along(regions))
     by_bases = pl.Series(base_folds(regions, groups, list(sets.values())).ravel(), nan_to_null=True)
     return enrichment_finding(
-        lists, _named(tests, "set", list(sets)).with_columns(fold_by_bases=by_bases), "set",
+        lists, with_names(tests, "set", list(sets)).with_columns(fold_by_bases=by_bases), "set",
         lambda feature, number: regions.filter(hits[feature] & groups[number]),
         lists.expected_from(own.name, _ALIKE),
-    )  # fmt: skip
-
-
-def _matrices(study: Study) -> dict[str, Floats]:
-    from chromview_core.io.annotation.motifs import jaspar_motifs
-
-    matrices: dict[str, Floats] = {}
-    for number, motif in enumerate(project_motifs(study) or jaspar_motifs(), 1):
-        name = motif.name if motif.id in motif.name else f"{motif.name} {motif.id}".strip()
-        matrices[f"{name} ({number})" if name in matrices else name] = motif.probabilities
-    return matrices
-
-
-def _scan(
-    study: Study, background: Background, runtime: Runtime
-) -> tuple[Mapping[str, Floats], Ints, NDArray[np.uint8], Ints]:
-    """The motifs; the regions that have bases; each motif's matches in these, as packed bits; and
-    every region's cell of length and GC content."""
-    from chromview_core.analysis.motifs import composition, find_motifs, match_chance
-    from chromview_core.io.annotation.sequence import fetch_sequences
-
-    genome = other_data.sequence_file(study)
-    runtime.report("Reading motifs")
-    matrices = _matrices(study)
-    fetched = fetch_sequences(genome, background.regions, runtime, study.project.genome)
-    sequences = [it.encode() for it in fetched]
-    known, gc = composition(sequences)
-    kept, cells = np.flatnonzero(known), np.zeros(len(known), np.int64)
-    if not len(kept):
-        cause = f"it has no bases for the {background.name}; add this genome's sequence"
-        raise MissingData(cause, genome)
-    chance = match_chance(known[kept])
-    hits = find_motifs([sequences[row] for row in kept], list(matrices.values()), runtime, chance)
-    cells[kept] = stratify([np.log(known[kept]), gc[kept]])
-    return matrices, kept, np.packbits(hits, axis=1), cells
-
-
-def motifs(study: Study, lists: Lists, runtime: Runtime) -> Finding:
-    """The scan serves every later list of the same background."""
-    own, groups = lists.background, lists.regions
-    matrices, kept, bits, cells = remembered(own, "motifs", lambda: _scan(study, own, runtime))
-    regions, groups = own.regions[kept], groups[:, kept]
-    strata = np.unique(lists.region_strata(cells)[kept], return_inverse=True)[1]
-
-    def hits(rows: int | slice) -> Bools:
-        return np.unpackbits(bits[rows], axis=-1, count=len(kept)).view(np.bool_)
-
-    along = lists.along(regions)
-    tests = enrichment(hits(slice(None)), groups, strata, runtime, two_sided=False, along=along)
-    return enrichment_finding(
-        lists, _named(tests, "motif", list(matrices)), "motif",
-        lambda feature, number: regions.filter(hits(feature) & groups[number]),
-        lists.expected_from(own.name, "of the same width and GC content"), matrices,
     )  # fmt: skip
 
 
@@ -109,7 +46,7 @@ def location(study: Study, lists: Lists, runtime: Runtime) -> Finding:
     hits = places == np.arange(len(PLACES))[:, None]
     strata = lists.region_strata(any_distance=True)
     tests = enrichment(hits, groups, strata, runtime, along=lists.along(regions))
-    tests = _named(tests, "location", list(PLACES)).with_columns(
+    tests = with_names(tests, "location", list(PLACES)).with_columns(
         share=(pl.col("overlap") / pl.col("size")).fill_nan(None),
         background_share=pl.Series(hits.mean(axis=1)).gather(tests["feature"]),
     )

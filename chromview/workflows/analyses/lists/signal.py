@@ -9,6 +9,7 @@ import polars as pl
 
 from chromview.figures.analyses import list_signal as figures
 from chromview.figures.stacks.heatmaps import heatmap_figure
+from chromview.results.caching import remembered
 from chromview.results.changes import Changes
 from chromview.results.matrix import matching_rows
 from chromview.results.signal import Signal, load_signals
@@ -20,7 +21,6 @@ from chromview.results.wording import counted
 from chromview.workflows.analyses.finding import Finding, Loci, MissingData
 from chromview.workflows.analyses.lists.backgrounds import PLACE, Background
 from chromview.workflows.analyses.lists.subject import Lists
-from chromview.workflows.analyses.subjects import remembered
 from chromview_core.analysis.calls import log_signal
 from chromview_core.arrays import Floats, Ints
 from chromview_core.assays import is_control
