@@ -15,23 +15,24 @@ _TIMES, _READS = 3, 5_000_000
 
 
 def run(bench: Bench) -> None:
-    def timed(order: Path) -> Timing:
+    def timed(engine: str, sheet: Path) -> Timing:
         project = bench.scratch / "project"
-        options = ["-i", order, "-g", order.parent / "sizes", "-t", THREADS, "-o", project]
-        command = [*CHROMVIEW, "chromtime", *options]
+        options = ["-i", sheet, "-g", sheet.parent / "sizes", "-t", THREADS, "-o", project]
+        command = [*CHROMVIEW, engine, *options]
         return bench.process(command, 2, before=lambda: shutil.rmtree(project, True))
 
     draft, joined = write_studies(bench.scratch, bench.seed, _SCAFFOLDS, _READS)
-    bench.record(
-        f"`chromtime`, {_TIMES + 1} × {_READS:,} reads on {_SCAFFOLDS:,} scaffolds",
-        timed(draft),
-        beside=(f"on {_CHROMOSOMES} chromosomes", timed(joined)),
-        at_most_times=2,
-    )
+    for engine in ("chromtime", "changes", "timeless"):
+        bench.record(
+            f"`{engine}`, {_TIMES + 1} × {_READS:,} reads on {_SCAFFOLDS:,} scaffolds",
+            timed(engine, draft),
+            beside=(f"on {_CHROMOSOMES} chromosomes", timed(engine, joined)),
+            at_most_times=2,
+        )
 
 
 def write_studies(folder: Path, seed: int, scaffolds: int, reads: int) -> list[Path]:
-    """Scaffolds of 5 kb on average, with a peak in every 100 kb. Returns the two lists of files."""
+    """Scaffolds of 5 kb on average, with a peak in every 100 kb. Returns the two sheets."""
     random = np.random.default_rng(seed)
     edges = np.append(0, np.cumsum(500 + random.lognormal(7.9, 1, scaffolds).astype(int)))
     peaks = random.integers(0, edges[-1], edges[-1] // 100_000)
@@ -41,9 +42,8 @@ def write_studies(folder: Path, seed: int, scaffolds: int, reads: int) -> list[P
         (folder / prefix).mkdir()
         sizes = (f"{prefix}{at + 1}\t{size}\n" for at, size in enumerate(np.diff(own).tolist()))
         (folder / prefix / "sizes").write_text("".join(sizes))
-        (folder / prefix / "order.tsv").write_text(
-            "".join(f"{it}\t{files[-1]}\n" for it in files[:-1])
-        )
+        rows = (f"{it},H3K4me3,T{at + 1},{files[-1]}\n" for at, it in enumerate(files[:-1]))
+        (folder / prefix / "samples.csv").write_text("file,assay,time,control\n" + "".join(rows))
     for file in files:
         inside = random.integers(len(peaks), size=0 if file == files[-1] else reads // 5)
         reach = random.choice([500, 500, 500, 1000], len(peaks))[inside]
@@ -54,7 +54,7 @@ def write_studies(folder: Path, seed: int, scaffolds: int, reads: int) -> list[P
         places = np.sort(places % edges[-1])
         for prefix, own in genomes.items():
             (folder / prefix / file).write_bytes(inputs.gzipped(_reads(places, own, prefix)))
-    return [folder / prefix / "order.tsv" for prefix in genomes]
+    return [folder / prefix / "samples.csv" for prefix in genomes]
 
 
 def _reads(places: Ints, edges: Ints, prefix: str) -> pl.DataFrame:
