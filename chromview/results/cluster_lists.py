@@ -73,5 +73,5 @@ def _cluster_facts(clustering: Clustering, first: Clustering | None) -> Facts:
 
 CLUSTERS: ResultKind[Clusters] = ResultKind(
     (), lambda run: [()], lambda project, run, key: load_clusters(project, run), Clusters.renamed,
-    _sources, _listing, _facts, _summary, ignores=("replicate", "batch"),
+    _sources, _listing, _facts, _summary, ignores=("replicate", "batch"), takes=("genes", "loops"),
 )  # fmt: skip

@@ -9,7 +9,7 @@ import polars as pl
 from chromview.project import Project, Run
 from chromview.project.renaming import Renaming
 from chromview_core.changes.layout import Layout
-from chromview_core.design import Sample
+from chromview_core.design import Kind, Sample
 from chromview_core.lineage import Lineage
 
 Key = tuple[str, ...]
@@ -72,6 +72,7 @@ class ResultKind(Generic[Loaded]):
     facts: Callable[[Loaded, Loaded | None], Facts]  # To compare it with a first run's part.
     summary: Callable[[Project, Run], Iterable[str]] = lambda project, run: ()  # For a terminal.
     ignores: tuple[str, ...] = ("replicate",)  # Columns of the samples that do not alter it.
+    takes: tuple[Kind, ...] = ()  # Annotation of which it uses every file that there is.
 
     def covers(self, key: Key, sample: Sample) -> bool:
         """Annotation serves every part, and a sample without a condition every condition."""

@@ -51,7 +51,7 @@ class Part:
 def parts_of(project: Project, runs: Sequence[Run], kinds: Kinds) -> list[Part]:
     def part(run: Run, kind: ResultKind[Any], key: Key) -> Part:
         covers = partial(kind.covers, key)
-        difference = compare_designs(run, project.design, covers, kind.ignores)
+        difference = compare_designs(run, project.design, covers, kind.ignores, kind.takes)
         return Part(run, key, kind, difference)
 
     own = ((run, kinds[run.engine]) for run in runs if run.engine in kinds)

@@ -8,7 +8,7 @@ from pathlib import Path
 from chromview.project import Run
 from chromview.project.renaming import LABELS, Renaming, is_measurement
 from chromview_core.assays import is_blacklist
-from chromview_core.design import Design, Sample
+from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
 
 _Rows = dict[tuple[Path, str, int], Sample]
@@ -30,8 +30,12 @@ def compare_designs(
     now: Design,
     covers: Callable[[Sample], bool],
     ignored: Collection[str],
+    takes: Collection[Kind],
 ) -> Difference:
-    """For the part of a run that `covers` some samples. `ignored` columns do not alter it."""
+    """For the part of a run that `covers` some samples. `ignored` columns do not alter it.
+
+    A run `takes` every file of some kinds, so that it is stale with the first one added.
+    """
     used = {(it.file, it.column) for it in run.design}
     then, current = _rows(run.basis), _rows(now)
     before = {key: it for key, it in then.items() if key[:2] in used and covers(it)}
@@ -43,8 +47,7 @@ def compare_designs(
     if reason := _contradiction(run.basis, now, pairs, renaming, ignored):
         return Difference((reason,), True)
     groups = {(new.kind, new.assay) for _, new in pairs} | {(it.kind, it.assay) for it in gone}
-    is_masked = any(old.kind in ("reads", "signal", "table") for old, _ in pairs)
-    groups |= {("peaks", it.assay) for it in now if is_masked and is_blacklist(it.assay)}
+    groups |= _annotation_for({old.kind for old, _ in pairs}, now, takes)
     added = [
         it
         for key, it in current.items()
@@ -56,6 +59,17 @@ def compare_designs(
     reasons = [f"{named(gone)} left the samples"] if gone else []
     reasons += [f"{named(added)} joined the samples"] if added else []
     return Difference(tuple(reasons), False, renaming)
+
+
+def _annotation_for(used: set[Kind], now: Design, takes: Collection[Kind]) -> set[tuple[Kind, str]]:
+    """The kinds and assays that a run on these kinds would take today, had it any or not."""
+    is_masked = bool(used & {"reads", "signal", "table"})
+    kinds = {*takes, "genes"} if "expression" in used else takes  # They place its rows.
+    return {
+        (it.kind, it.assay)
+        for it in now
+        if it.kind in kinds or (is_masked and it.kind == "peaks" and is_blacklist(it.assay))
+    }
 
 
 def named(things: Sequence[Sample] | Sequence[Path]) -> str:

@@ -22,6 +22,7 @@ from chromview.workflows.saved_figures import (
 from chromview_core.design import Design, Sample
 from chromview_core.genome import Locus
 from chromview_core.simulate import TINY, simulate
+from tests.changes.tested import write_study
 from tests.chromtime.made_up import planted_peaks, write_reads
 
 
@@ -132,6 +133,24 @@ def test_a_blacklist_that_comes_later_makes_the_run_stale(project, tmp_path):
     assert study.stale() == {"001-chromtime": "avoid.bed joined the samples"}
     assert len(study.boundaries) == 1
     assert not chromview.Study.load(chromview.chromtime(project.folder)).stale()
+
+
+def test_genes_that_come_later_make_clusters_and_expression_stale(tmp_path):
+    table, expression, genes, sizes = write_study(tmp_path)
+    chromview.changes(tmp_path / "p", table=[table, expression], genome=sizes)
+    project = chromview.timeless(tmp_path / "p", clusters=2)
+    without = project.design
+
+    def with_genes(file):
+        design = Design((*without, Sample(file, "genes")))
+        return chromview.Study.load(import_samples(project.folder, design))
+
+    joined = "genes.gtf joined the samples"
+    assert with_genes(genes).stale() == {"001-changes": joined, "002-timeless": joined}
+    study = chromview.Study.load(chromview.timeless(project.folder, clusters=2))
+    assert list(study.stale()) == ["001-changes"] and "promoters" in study.clusters.clusterings
+    (other := tmp_path / "other.gtf").write_text(genes.read_text().replace("+", "-"))
+    assert "other.gtf joined" in with_genes(other).stale()["003-timeless"]
 
 
 def test_a_rename_keeps_colours_tracks_figures_and_agreement(project):
