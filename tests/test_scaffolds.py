@@ -1,14 +1,19 @@
 """Short chromosomes are handled in bulk, which must give what each would give alone."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 from chromview_core.assays import Counting
-from chromview_core.chromtime.background import TimePoint, batches
+from chromview_core.batches import batches
+from chromview_core.changes.counting import count_pieces
+from chromview_core.chromtime.background import TimePoint
 from chromview_core.chromtime.options import Options
 from chromview_core.genome import Genome, is_organelle
 from chromview_core.io.reads.counting import count_reads
 from chromview_core.mask import Mask, are_organelles
+from chromview_core.runtime import Runtime
+from chromview_core.timeless.copy_number import copy_factors
 from chromview_core.track_file import write_track
 from chromview_core.tracks import Track
 
@@ -70,6 +75,38 @@ def test_the_background_does_not_leak_between_scaffolds(draft):
         alone = [batches(genome, np.array([it]), options.bin_size)[0] for it in batch.numbers]
         for measure in (time.counts, time.expected):
             assert (measure(batch) == np.concatenate(list(map(measure, alone)))).all()
+
+
+def on_each(genome):
+    """In reverse order, and past the end of the shorter ones."""
+    return pl.DataFrame({"chrom": genome.names[::-1], "start": 0, "end": 3000})
+
+
+def test_regions_are_counted_on_their_own_scaffolds(draft):
+    genome, counts, track = draft
+    mask, regions = Mask({"s1": np.array([[0, 60_000]])}), on_each(genome)
+    pieces = count_pieces([[track, track]], [], regions, genome, mask, Runtime(1))
+    expected = [2 * counts[it][:30].sum() * (it not in ("s1", "chrM")) for it in regions["chrom"]]
+    assert pieces.counts.sum(axis=(1, 2)).tolist() == expected
+
+
+def test_short_scaffolds_have_the_background_of_long_ones(tmp_path):
+    genome = Genome("draft", {f"s{at}": 1500 for at in range(2000)})
+    bins = np.random.default_rng(1).poisson(2, (2000, 15))
+    write_track(tmp_path / "track.zip", dict(zip(genome.names, bins, strict=True)), 100)
+    tracks, regions = [[Track(tmp_path / "track.zip")]], on_each(genome)[::20]
+    pieces = count_pieces(tracks, [], regions, genome, Mask(), Runtime(1))
+    assert pieces.rates == pytest.approx([0.02], rel=0.03)
+
+
+def test_a_gain_of_copies_stays_on_its_scaffold(tmp_path):
+    genome = Genome("draft", {f"s{at}": 3000 for at in range(50)})
+    for name, gain in (("a", 1), ("b", 4)):
+        bins = {it: np.full(30, 50.5 * (gain if it == "s9" else 1)) for it in genome.names}
+        write_track(tmp_path / name, bins, 100)
+    controls = [Track(tmp_path / it) for it in "ab"]
+    factors = copy_factors(controls, on_each(genome), genome, Runtime(1))[::-1]
+    assert factors[8:11, 1] / factors[8:11, 0] == pytest.approx([1, 4, 1], rel=0.03)
 
 
 def test_names_keep_their_places_across_aliases_and_unclean_chunks(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from chromview_core.arrays import Bools, Ints, ragged_range
-from chromview_core.genome import ORGANELLE, is_organelle
+from chromview_core.genome import ORGANELLE, Genome, is_organelle
 from chromview_core.tracks import Track
 
 NO_BINS: Ints = np.zeros(0, np.int64)
@@ -54,6 +54,12 @@ class Mask:
         last = np.maximum.accumulate(np.minimum(-(-ends // bin_size), bin_count))
         first = np.maximum(starts // bin_size, np.append(0, last[:-1]))
         return ragged_range(first, np.maximum(0, last - first))
+
+    def bins_on(self, genome: Genome, size: int) -> dict[int, Ints]:
+        """The masked bins of the chromosomes that have any, by their numbers in order."""
+        listed = {genome.numbers[chrom] for chrom in self.blacklist if chrom in genome.numbers}
+        numbers = sorted(listed.union(np.flatnonzero(are_organelles(genome.names)).tolist()))
+        return {it: self.bins(genome.names[it], size, genome.lengths[it] // size) for it in numbers}
 
     def blacklisted(self, track: Track) -> Mapping[str, float]:
         """The track's total in blacklisted bins, by nuclear chromosome."""

@@ -82,7 +82,8 @@ class Track:
         if len(numbers) == 1:
             return self.counts(genome.names[numbers[0]], bin_size, int(sizes[0]))
         edges, rows = np.append(0, np.cumsum(sizes)), self._short_names.rows_of(genome)[numbers]
-        counts, is_short = np.zeros(edges[-1], np.int32), (rows >= 0) & (sizes > 0)
+        counts: Numbers = np.zeros(edges[-1], np.int32 if self.is_counts else np.float32)
+        is_short = (rows >= 0) & (sizes > 0)
         if is_short.any():
             starts, own = self._short_edges[rows[is_short]], sizes[is_short]
             first = int(starts.min())

@@ -14,6 +14,7 @@ from chromview.project.tables import read_parquet, write_parquet
 from chromview.workflows.timeless.plan import Plan
 from chromview_core.arrays import Floats
 from chromview_core.assays import CONTROL_COUNTING, is_accessibility
+from chromview_core.batches import in_batches
 from chromview_core.design import Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome
@@ -89,7 +90,8 @@ def measure(
         binned = (_binned(list(filter(None, own)), places, genome, runtime) for own in stored)
         found = dict(zip(sources, binned, strict=True))
     copies = [
-        _copies(change, plan.controls(it), places, runtime) if mask else {} for it in plan.marks
+        _copies(change, plan.controls(it), places, genome, runtime) if mask else {}
+        for it in plan.marks
     ]
     shape = len(plan.conditions), len(regions), len(marks), len(times)
     signal = np.full((*shape, max(map(len, cells.values()))), np.nan)
@@ -132,12 +134,12 @@ def _binned(
 ) -> tuple[Floats, float]:
     """The highest stored bin in each place, and the mean one, of the pooled tracks."""
     size, maxima = tracks[0].bin_size, np.zeros(len(places))
-    for (chrom,), own in places.with_row_index("row").group_by("chrom"):
+    for own in in_batches(places, genome, size):
         runtime.report("Measuring regions")
-        count = genome.sizes[str(chrom)] // size + 2
-        bins = np.sum([track.bins(str(chrom), 0, count) for track in tracks], axis=0)
-        spans = np.column_stack([own["start"] // size, (own["end"] - 1) // size + 1])
-        maxima[own["row"].to_numpy()] = np.maximum.reduceat(bins, spans.ravel())[::2]
+        bins = np.append(own.batch.pooled(tracks), 0)
+        first, last = own.bins(own.starts), own.bins(own.ends + size - 1)
+        highest = np.maximum.reduceat(bins, np.column_stack([first, last]).ravel())[::2]
+        maxima[own.rows] = highest * (last > first)
     return maxima, sum(track.total for track in tracks) * size / sum(genome.sizes.values())
 
 
@@ -149,7 +151,7 @@ def _kept_share(change: Change, samples: Sequence[Sample], mask: Mask) -> float:
 
 
 def _copies(
-    change: Change, samples: Design, places: pl.DataFrame, runtime: Runtime
+    change: Change, samples: Design, places: pl.DataFrame, genome: Genome, runtime: Runtime
 ) -> dict[Path | None, Floats]:
     """The copy number at each place, by control."""
     imports = [
@@ -161,7 +163,7 @@ def _copies(
         return {}
     change.load(imports)
     tracks = [track for it in imports if (track := change.library.track(it))]
-    factors = copy_factors(tracks, places, runtime)
+    factors = copy_factors(tracks, places, genome, runtime)
     return {it.file: column for it, column in zip(imports, factors.T, strict=True)}
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from chromview_core.arrays import Floats, Ints, Numbers, ragged_range
+from chromview_core.batches import Batch, BatchRegions, in_batches
 from chromview_core.changes.pieces import PIECES, Pieces, cut_regions
 from chromview_core.genome import Genome
 from chromview_core.mask import Mask
@@ -20,11 +21,9 @@ _USUAL_EXCESS, _PRIOR_READS = 1.5, 3
 
 
 @dataclass(frozen=True, eq=False)
-class _Chromosome:
-    name: str
-    bins: int
-    rows: Ints  # Of its regions.
-    edges: Ints
+class _Cut:
+    regions: BatchRegions
+    edges: Ints  # Of their pieces.
     windows: Numbers  # All libraries' reads in each window; 0 where it is no background.
 
 
@@ -43,51 +42,46 @@ def count_pieces(
     counted = [*libraries, controls]
     size = int(np.lcm.reduce([track.bin_size for tracks in counted for track in tracks]))
     window = max(1, _WINDOW_BASES // size)
-    places = regions.select("chrom", "start", "end").with_row_index("row")
+    masked = mask.bins_on(genome, size)
 
-    def reads(tracks: Sequence[Track], chrom: str, bins: int) -> Ints:
-        total = np.zeros(bins, np.int32)
+    def reads(tracks: Sequence[Track], batch: Batch) -> Ints:
+        """In whole windows, which run on from one scaffold to the next."""
+        total = np.zeros(-(-batch.edges[-1] // window) * window, np.int32)
         for track in tracks:
             runtime.report("Counting reads")
-            total += track.counts(chrom, size, bins)
-        total[mask.bins(chrom, size, bins)] = 0
+            total[: batch.edges[-1]] += track.counts_on(genome, batch.numbers, size)
+        total[batch.placed(masked)] = 0
         return total
 
-    def cut(own: pl.DataFrame) -> _Chromosome:
-        chrom = own["chrom"][0]
-        bins = -(-genome.sizes[chrom] // (size * window)) * window
-        pooled = reads([track for tracks in libraries for track in tracks], chrom, bins)
-        starts, ends = (
-            (own[it].to_numpy().astype(int) + size // 2) // size for it in ("start", "end")
-        )
-        starts = np.clip(starts, 0, bins - 1)
-        ends = np.clip(ends, starts + 1, bins)
+    def cut(own: BatchRegions) -> _Cut:
+        pooled = reads([track for tracks in libraries for track in tracks], own.batch)
+        starts = own.bins(np.minimum(own.starts + size // 2, (own.sizes - 1) * size))
+        ends = np.maximum(own.bins(own.ends + size // 2), starts + (own.sizes > 0))
         windows = pooled.reshape(-1, window).sum(axis=1)
         first, last = starts // window, (ends - 1) // window
         windows[ragged_range(first, last - first + 1)] = 0
         usual = np.median(windows[windows > 0]) / window if windows.any() else 0.0
-        edges = cut_regions(pooled, float(usual), starts, ends)
-        return _Chromosome(chrom, bins, own["row"].to_numpy(), edges, windows)
+        return _Cut(own, cut_regions(pooled, float(usual), starts, ends), windows)
 
-    chromosomes = runtime.map(cut, places.partition_by("chrom"), "Finding the peaks' cores")
-    filled = np.concatenate([it.windows[it.windows > 0] for it in chromosomes])
+    cuts = runtime.map(cut, in_batches(regions, genome, size), "Finding the peaks' cores")
+    filled = np.concatenate([it.windows[it.windows > 0] for it in cuts])
     low, high = np.quantile(filled, _USUAL_WINDOWS) if len(filled) else (1, 0)
     counts = np.zeros((len(regions), len(counted), len(PIECES)), np.int32)
 
-    def count(unit: tuple[int, _Chromosome]) -> tuple[int, int]:
+    def count(unit: tuple[int, _Cut]) -> tuple[int, int]:
         library, own = unit
-        below = np.zeros(own.bins + 1, np.int64)
-        np.cumsum(reads(counted[library], own.name, own.bins), out=below[1:])
-        counts[own.rows, library] = np.diff(below[own.edges])
+        below = np.zeros(len(own.windows) * window + 1, np.int64)
+        np.cumsum(reads(counted[library], own.regions.batch), out=below[1:])
+        counts[own.regions.rows, library] = np.diff(below[own.edges])
         usual = (own.windows >= low) & (own.windows <= high)
         return int(np.diff(below[::window])[usual].sum()), int(usual.sum())
 
-    units = [(library, own) for library in range(len(counted)) for own in chromosomes]
+    units = [(library, own) for library in range(len(counted)) for own in cuts]
     found = np.array(runtime.map(count, units, "Counting reads"))
     background, windows = found.reshape(len(counted), -1, 2).sum(axis=1).T
     widths = np.zeros((len(regions), len(PIECES)), np.int32)
-    for own in chromosomes:
-        widths[own.rows] = np.diff(own.edges) * size
+    for own in cuts:
+        widths[own.regions.rows] = np.diff(own.edges) * size
     rates: Floats = background / np.maximum(windows * window * size, 1)
     expected = rates[-1] * widths + _PRIOR_READS / _USUAL_EXCESS
     excess = (counts[:, -1] * bool(rates[-1]) + _PRIOR_READS) / expected

@@ -8,38 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from chromview_core.arrays import Bools, Floats, Ints
+from chromview_core.batches import Batch, batches
 from chromview_core.chromtime.options import Options
 from chromview_core.genome import Genome
 from chromview_core.jit import kernel, kernel_part
-from chromview_core.mask import NO_BINS, Mask, are_organelles
+from chromview_core.mask import Mask, are_organelles
 from chromview_core.tracks import Track
 
 _WINDOW_HALF_WIDTHS = (500, 2500, 10_000)
 # Strays hold at most this share of the reads together, each at under this of the others' density.
 _STRAY_SHARE, _STRAY_DENSITY = 0.05, 0.1
-_BATCH_BINS = 1 << 18
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Chromosomes with their bins end to end, so that scaffolds need no step each."""
-
-    numbers: Ints  # In the genome, in its order.
-    edges: Ints  # Where each starts, and then the number of bins.
-
-    def locate(self, bins: Ints) -> tuple[Ints, Ints]:
-        """The chromosomes' numbers for bins in order, and the bins counted from their starts."""
-        counts = np.diff(np.searchsorted(bins, self.edges))
-        return np.repeat(self.numbers, counts), bins - np.repeat(self.edges[:-1], counts)
-
-
-def batches(genome: Genome, numbers: Ints, bin_size: int) -> list[Batch]:
-    """A long chromosome is a batch of its own."""
-    sizes = genome.lengths[numbers] // bin_size
-    breaks = np.diff((np.cumsum(sizes) - sizes) // _BATCH_BINS) | (sizes[1:] >= _BATCH_BINS // 4)
-    cuts = np.flatnonzero(breaks) + 1
-    parts = zip(np.split(numbers, cuts), np.split(sizes, cuts), strict=True)
-    return [Batch(own, np.append(0, np.cumsum(bins))) for own, bins in parts if len(own)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,25 +74,19 @@ class TimePoint:
 
     @cached_property
     def masked(self) -> dict[int, Ints]:
-        """The masked bins of the chromosomes that have any, by their numbers in order."""
-        if (mask := self.mask) is None:
-            return {}
-        genome, size = self.genome, self.options.bin_size
-        listed = {genome.numbers[chrom] for chrom in mask.blacklist if chrom in genome.numbers}
-        numbers = sorted(listed.union(np.flatnonzero(are_organelles(genome.names)).tolist()))
-        return {it: mask.bins(genome.names[it], size, genome.lengths[it] // size) for it in numbers}
+        return self.mask.bins_on(self.genome, self.options.bin_size) if self.mask else {}
 
     def counts(self, batch: Batch) -> Ints:
-        return self._pooled(self.reads, batch)
+        return batch.pooled(self.reads, self.masked)
 
     def expected(self, batch: Batch) -> Floats:
         bin_size = self.options.bin_size
         if not self.controls:
             return np.full(batch.edges[-1], max(1.0, self.total / self.genome_bins))
         return _local_background(
-            self._pooled(self.controls, batch),
+            batch.pooled(self.controls, self.masked),
             batch.edges,
-            self._masked_in(batch),
+            batch.placed(self.masked),
             np.array([max(1, bases // bin_size) for bases in _WINDOW_HALF_WIDTHS]),
             self.control_total / self.genome_bins,
             self.total / self.control_total,
@@ -125,12 +97,6 @@ class TimePoint:
     def _depths(self) -> Floats:
         return np.asarray(sum(track.totals_on(self.genome) for track in self.reads))
 
-    def _masked_in(self, batch: Batch) -> Ints:
-        own = np.flatnonzero(np.isin(batch.numbers, list(self.masked)))
-        return np.concatenate(
-            [NO_BINS, *(self.masked[batch.numbers[at]] + batch.edges[at] for at in own)]
-        )
-
     def _total(self, tracks: Sequence[Track]) -> float:
         totals = np.zeros(len(self.genome.names))
         for track in tracks:
@@ -138,13 +104,6 @@ class TimePoint:
             for chrom, reads in self.mask.blacklisted(track).items() if self.mask else ():
                 totals[self.genome.numbers.get(chrom, [])] -= reads
         return float(totals[self.is_sequenced].sum())
-
-    def _pooled(self, tracks: Sequence[Track], batch: Batch) -> Ints:
-        pooled = tracks[0].counts_on(self.genome, batch.numbers, self.options.bin_size)
-        for track in tracks[1:]:
-            pooled += track.counts_on(self.genome, batch.numbers, self.options.bin_size)
-        pooled[self._masked_in(batch)] = 0
-        return pooled
 
 
 @kernel

@@ -8,10 +8,9 @@ import numpy as np
 
 from chromview_core import limits
 from chromview_core.arrays import Floats, Ints, ragged_range
+from chromview_core.batches import Batch, batches
 from chromview_core.chromtime.background import (
-    Batch,
     TimePoint,
-    batches,
     discovery_threshold,
     enriched_bins,
 )

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from chromview_core.arrays import Floats
+from chromview_core.batches import in_batches
+from chromview_core.genome import Genome
 from chromview_core.runtime import Runtime
 from chromview_core.tracks import Track
 
@@ -14,12 +16,15 @@ _AGREES, _DIFFERS = 2.5, 3.5  # In standard deviations.
 _MOST_FOLD = 32
 
 
-def copy_factors(controls: Sequence[Track], regions: pl.DataFrame, runtime: Runtime) -> Floats:
+def copy_factors(
+    controls: Sequence[Track], regions: pl.DataFrame, genome: Genome, runtime: Runtime
+) -> Floats:
     """(regions, controls): each one's DNA over the mean of all, or 1 where they do not differ.
 
     A control is shallow, so each region takes the widest window that agrees with all narrower ones.
     """
-    sums = np.stack(runtime.map(lambda it: _sums(it, regions), controls, "Reading controls"), -1)
+    each = runtime.map(lambda it: _sums(it, regions, genome), controls, "Reading controls")
+    sums = np.stack(each, -1)
     is_counts = np.array([track.is_counts for track in controls])
     sums += 0.5 * is_counts + 0.01 * np.median(sums, axis=1, keepdims=True) + 1e-30
     ratios = np.log(sums) - np.log(sums).mean(axis=2, keepdims=True)
@@ -34,14 +39,11 @@ def copy_factors(controls: Sequence[Track], regions: pl.DataFrame, runtime: Runt
     return np.asarray(np.exp(ratios[widest] * differs).clip(1 / _MOST_FOLD, _MOST_FOLD))
 
 
-def _sums(track: Track, regions: pl.DataFrame) -> Floats:
+def _sums(track: Track, regions: pl.DataFrame, genome: Genome) -> Floats:
     """(margins, regions)."""
     sums, margins = np.zeros((len(_MARGINS), len(regions))), np.array(_MARGINS)[:, None]
-    for (chrom,), own in regions.with_row_index("row").group_by("chrom"):
-        running = np.append(0, np.cumsum(track.bins(str(chrom)), dtype=np.float64))
-        first, last = (
-            (at // track.bin_size).clip(0, len(running) - 1)
-            for at in (own["start"].to_numpy() - margins, own["end"].to_numpy() + margins)
-        )
-        sums[:, own["row"].to_numpy()] = np.maximum(running[last] - running[first], 0)
+    for own in in_batches(regions, genome, track.bin_size):
+        running = np.append(0, np.cumsum(own.batch.pooled([track]), dtype=np.float64))
+        first, last = own.bins(own.starts - margins), own.bins(own.ends + margins)
+        sums[:, own.rows] = np.maximum(running[last] - running[first], 0)
     return sums
