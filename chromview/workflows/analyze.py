@@ -103,7 +103,8 @@ def save_batch(study: Study, batch: Batch, runtime: Runtime, with_report: bool =
             partial(_write_figures, batch, change.run_folder, runtime.threads > 1)
         ]
         jobs += [partial(_write_tables, batch, change.run_folder), *[report] * with_report]
-        replace(runtime, executor=None).distribute(operator.call, jobs, "Writing")
+        stage = "Writing the report" if with_report else "Writing the results"
+        replace(runtime, executor=None).distribute(operator.call, jobs, stage)
         clusterings = study.clusters.clusterings if study.clusters else {}
         parameters = {
             "analyses": list(batch.findings),
