@@ -82,11 +82,8 @@ def catch(panel: Panel, box: Box) -> Catch:
 
 def _inside(mark: Mark, panel: Panel, across: Range, down: Range) -> Bools:
     match mark:
-        case Steps():
-            edges = panel.page_x(mark.edges)
-            return _touches(across, edges[:-1], edges[1:])
-        case Rects():
-            left, right, top, bottom = rect_edges(mark, panel)
+        case Steps() | Rects() | Image():
+            left, right, top, bottom = _edges(mark, panel)
             return _touches(across, left, right) & _touches(down, top, bottom)
         case Polygons() | Lines():
             x, y = vertices(mark, panel)
@@ -94,10 +91,19 @@ def _inside(mark: Mark, panel: Panel, across: Range, down: Range) -> Bools:
         case Points() | Texts():
             x, y = positions(mark, panel)
             return _touches(across, x, x) & _touches(down, y, y)
+
+
+def _edges(mark: Steps | Rects | Image, panel: Panel) -> tuple[Floats, ...]:
+    """The left, right, top and bottom of each item. A step is there at any height."""
+    match mark:
+        case Steps():
+            edges = panel.page_x(mark.edges)
+            return edges[:-1], edges[1:], np.array(-np.inf), np.array(np.inf)
+        case Rects():
+            return tuple(rect_edges(mark, panel))
         case Image():
             rows = panel.page_y(np.linspace(mark.y0, mark.y1, len(mark.pixels) + 1))
-            sides = panel.page_x(mark.x0), panel.page_x(mark.x1)
-            return _touches(across, *sides) & _touches(down, rows[:-1], rows[1:])
+            return panel.page_x(mark.x0), panel.page_x(mark.x1), rows[:-1], rows[1:]
 
 
 def _touches(span: Range, one: Floats, other: Floats) -> Bools:
@@ -138,11 +144,8 @@ def _outside(at: float, one: Floats, other: Floats) -> Floats:
 
 def _distances(mark: Mark, panel: Panel, x: float, y: float) -> Floats:
     match mark:
-        case Steps():
-            edges = panel.page_x(mark.edges)
-            return _outside(x, edges[:-1], edges[1:])
-        case Rects():
-            left, right, top, bottom = rect_edges(mark, panel)
+        case Steps() | Rects() | Image():
+            left, right, top, bottom = _edges(mark, panel)
             return np.hypot(_outside(x, left, right), _outside(y, top, bottom))
         case Polygons():
             xs, ys = vertices(mark, panel)
@@ -166,10 +169,6 @@ def _distances(mark: Mark, panel: Panel, x: float, y: float) -> Floats:
             middle = ys + mark.dy + {"top": 0.4, "middle": 0}.get(mark.anchor, -0.4) * mark.size
             down = _outside(y, middle - mark.size / 2, middle + mark.size / 2)
             return np.hypot(_outside(x, left, left + widths), down)
-        case Image():
-            rows = panel.page_y(np.linspace(mark.y0, mark.y1, len(mark.pixels) + 1))
-            across = _outside(x, panel.page_x(mark.x0), panel.page_x(mark.x1))
-            return np.hypot(across, _outside(y, rows[:-1], rows[1:]))
 
 
 def _from_origin(x: Floats, y: Floats) -> Floats:

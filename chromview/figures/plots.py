@@ -25,11 +25,11 @@ def bars(
     return Rects(x[0], x[1], y[0], y[1], fill, **picking)
 
 
-def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str, opacity: float = 0.2) -> Mark:
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str) -> Mark:
     x, low, high = np.broadcast_arrays(np.asarray(x, float), low, high)
     known = np.isfinite(low + high)
     x, low, high = x[known], low[known], high[known]
-    return Polygons(np.r_[x, x[::-1]], np.r_[low, high[::-1]], rgba(color, opacity))
+    return Polygons(np.r_[x, x[::-1]], np.r_[low, high[::-1]], rgba(color, 0.2))
 
 
 def error_bars(
@@ -45,14 +45,13 @@ def boxes(
     statistics: ArrayLike,
     fill: Colors,
     page: Page,
-    width: float = 0.6,
     horizontal: bool = False,
     **picking: Any,
 ) -> list[Mark]:
     """Box plots from a row per box: the lower whisker, three quartiles and the upper one."""
     at = np.ravel(np.asarray(at, float))
     lowest, low, median, high, highest = np.asarray(statistics, float).reshape(-1, 5).T
-    sides, ink, turn = (at - width / 2, at + width / 2), page.theme.text, -1 if horizontal else 1
+    sides, ink, turn = (at - 0.3, at + 0.3), page.theme.text, -1 if horizontal else 1
     (x0, x1), (y0, y1) = (sides, (low, high))[::turn]
     x, y = (np.column_stack(sides), median[:, None])[::turn]
     return [

@@ -6,17 +6,20 @@ from functools import partial
 from typing import Protocol
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QFrame, QWidget
+from qtpy.QtWidgets import QDialog, QFrame, QTextBrowser, QWidget
 
 from chromview.gui.inputs import InputStatus
-from chromview.gui.toolkit.controls import passage, push_button, show_text
+from chromview.gui.outline_view import outline_html
+from chromview.gui.toolkit.controls import CLOSE, dialog_buttons, passage, push_button, show_text
 from chromview.gui.toolkit.errors import as_sentence
 from chromview.gui.toolkit.layouts import FLUSH, hbox, vbox
+from chromview.gui.toolkit.prompts import present
 from chromview.gui.toolkit.style import plain, tool_button
 from chromview.project import Run
 from chromview.results.staleness import named
 from chromview.results.study import Study
 from chromview.workflows.engines import ENGINES
+from chromview.workflows.outline import Outline
 from chromview_core.messages import Mention, parts_of
 
 _MARGINS = 10, 4, 4, 4
@@ -95,13 +98,27 @@ class Summary(QFrame):
         self.setProperty("role", "card")
         self.text = passage()
         dismiss = tool_button("close", "Dismiss", act=self.hide)
-        layout = hbox((self.text, 1), on=self, margins=_MARGINS)
+        self._designs: Sequence[Outline] = ()
+        tip = "The samples, time points and controls that each run used"
+        self.design_button = push_button("Design…", self._show_designs, tip)
+        layout = hbox((self.text, 1), self.design_button, on=self, margins=_MARGINS)
         layout.addWidget(dismiss, 0, Qt.AlignmentFlag.AlignTop)
         self.hide()
 
-    def say(self, sentences: Sequence[str]) -> None:
+    def say(self, sentences: Sequence[str], designs: Sequence[Outline] = ()) -> None:
+        self._designs = designs
+        self.design_button.setVisible(bool(designs))
         self.text.setText(" ".join(map(as_sentence, sentences)))
         self.setVisible(bool(sentences))
+
+    def _show_designs(self) -> None:
+        dialog = QDialog(self.window())
+        dialog.setWindowTitle("Design")
+        dialog.resize(760, 480)
+        page = QTextBrowser()
+        page.setHtml("".join(f"<h3>{it.heading}</h3>{outline_html(it)}" for it in self._designs))
+        vbox(page, dialog_buttons(dialog, CLOSE), on=dialog)
+        present(dialog)
 
 
 class Notices(QWidget):

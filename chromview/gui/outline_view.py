@@ -12,6 +12,15 @@ from chromview.workflows.outline import Outline
 _MOST_LINES = 8
 
 
+def outline_html(outline: Outline) -> str:
+    rows = "".join(
+        f'<tr><td style="padding-right: 12px"><b>{escape(heading)}</b></td>'
+        f"<td>{escape(text)}</td></tr>"
+        for heading, text in outline.rows()
+    )
+    return f'<table cellspacing="0" cellpadding="1">{rows}</table>'
+
+
 class OutlineView(QTextBrowser):
     """As tall as its text, up to a limit."""
 
@@ -22,12 +31,7 @@ class OutlineView(QTextBrowser):
         self.hide()
 
     def show_outline(self, outline: Outline | None) -> None:
-        rows = "".join(
-            f'<tr><td style="padding-right: 12px"><b>{escape(heading)}</b></td>'
-            f"<td>{escape(text)}</td></tr>"
-            for heading, text in (outline.rows() if outline else ())
-        )
-        self.setHtml(f'<table cellspacing="0" cellpadding="1">{rows}</table>')
+        self.setHtml(outline_html(outline) if outline else "")
         self.setVisible(outline is not None)
         self._fit()
 

@@ -34,13 +34,7 @@ from chromview.gui.session import Session
 from chromview.gui.toolkit.drops import accept_drops
 from chromview.gui.toolkit.errors import ErrorDialog, as_sentence
 from chromview.gui.toolkit.prompts import ask_files, ask_folder, present, settings
-from chromview.gui.toolkit.style import (
-    ThemeName,
-    apply_theme,
-    label,
-    menu_button,
-    short_path,
-)
+from chromview.gui.toolkit.style import ThemeName, apply_theme, label, menu_button, short_path
 from chromview.gui.toolkit.terms import Terms
 from chromview.gui.warmup import WARM_UP
 from chromview.gui.welcome import Welcome
@@ -48,6 +42,7 @@ from chromview.gui.workspace import Workspace, recent_projects
 from chromview.project import Run
 from chromview.results.change_rows import changes_of
 from chromview.results.kind import Source
+from chromview.workflows.outline import Outline
 from chromview_core.messages import Mention
 
 _MESSAGE_MS = 12_000
@@ -314,8 +309,8 @@ class MainWindow(QMainWindow):
             design = study.project.design
             self.show_engine(next(name for name, it in ENGINE_VIEWS.items() if it.can_run(design)))
 
-    def _analysed(self, summary: list[str]) -> None:
-        self.notices.summary.say(summary)
+    def _analysed(self, summary: list[str], designs: list[Outline]) -> None:
+        self.notices.summary.say(summary, designs)
         if (study := self.session.study) and study.changes:
             self.results.show_source(Source("changes", changes_of(study).key))
             self.tabs.setCurrentWidget(self.changes)

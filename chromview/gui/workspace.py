@@ -25,6 +25,7 @@ from chromview.results.boundaries import block_spans
 from chromview.results.study import Study
 from chromview.workflows.engines import ENGINES
 from chromview.workflows.inputs import delete_run
+from chromview.workflows.outline import Outline
 from chromview.workflows.running import earlier_arguments
 from chromview_core.genome import Locus
 from chromview_core.messages import Note
@@ -55,7 +56,7 @@ def _still_there(project: Project, runs: Sequence[str]) -> list[str]:
 class Workspace(QObject):
     run_wanted = Signal()  # The user has confirmed samples with Run, and they are on screen.
     run_finished = Signal(list)  # The new runs, now on screen.
-    analysed = Signal(list)  # The summary of what Analyse found, now on screen.
+    analysed = Signal(list, list)  # What Analyse found, now on screen, and its runs' designs.
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -67,6 +68,7 @@ class Workspace(QObject):
         self._opening: Job | None = None
         self._wants_run = ""
         self._summary: list[str] = []  # Until its results are on screen.
+        self._designs: list[Outline] = []
         self._asked: list[str] = []
         self.follower = Follower(session, lambda: bool(self.busy))
         self.follower.project_changed.connect(self.reload)
@@ -148,7 +150,7 @@ class Workspace(QObject):
         self._session.jobs.start(f"Finding {engine.title.lower()}", work, self.reload)
 
     def analyse(self) -> None:
-        folder, notes = self._project.folder, list[Note]()
+        folder, notes, designs = self._project.folder, list[Note](), list[Outline]()
         if any(job.title == _ANALYSING for job in self.busy):
             return
 
@@ -156,10 +158,11 @@ class Workspace(QObject):
             WARM_UP.wait(runtime)
             from chromview.workflows.run import run
 
-            return run(folder, runtime=runtime, tell=notes.append)
+            return run(folder, runtime=runtime, tell=notes.append, show_design=designs.append)
 
         def done(project: Project) -> None:
             self._summary = [it for it in notes if it.level == "result"]
+            self._designs = designs
             self.reload(project)
 
         self._session.jobs.start(_ANALYSING, work, done)
@@ -228,7 +231,7 @@ class Workspace(QObject):
         wanted, summary = self._wants_run, self._summary
         self._wants_run, self._summary = "", []
         if summary:
-            self.analysed.emit(summary)
+            self.analysed.emit(summary, self._designs)
         if wanted == "analyse":
             self.analyse()
         elif wanted:

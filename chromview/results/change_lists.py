@@ -11,7 +11,7 @@ def _sources(changes: Changes) -> list[Source]:
     return [Source("changes", changes.key, f"{changes.assay} changes")]
 
 
-def listed(changes: Changes, rows: pl.DataFrame) -> pl.DataFrame:
+def shown_columns(changes: Changes, rows: pl.DataFrame) -> pl.DataFrame:
     """The columns for people, of some rows of `changes.table`."""
     layout = changes.layout
     tests = ("q", "q_condition", "q_interaction", "height_q", "extent_q") * changes.has_replicates
@@ -32,7 +32,7 @@ def _listing(project: Project, changes: Changes, source: Source) -> Listing:
     ranked = changes.table.sort(
         "p", "score", descending=[False, True], nulls_last=True, maintain_order=True
     )
-    return Listing(source, listed(changes, ranked), steps=ranked, layout=changes.layout)
+    return Listing(source, shown_columns(changes, ranked), steps=ranked, layout=changes.layout)
 
 
 def _facts(changes: Changes, first: Changes | None) -> Facts:

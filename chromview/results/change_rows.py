@@ -7,22 +7,20 @@ import numpy as np
 import polars as pl
 
 from chromview.results.caching import cached_per_owner
-from chromview.results.change_lists import listed
+from chromview.results.change_lists import shown_columns
 from chromview.results.changes import Changes
 from chromview.results.listings import with_nearest_gene
 from chromview.results.matrix import matching_rows
 from chromview.results.study import Study
 from chromview_core.arrays import Ints
 from chromview_core.errors import InputError
-from chromview_core.messages import mention_run
 
 PROMOTER = 1000  # Bases from a transcription start.
 
 
 def changes_of(study: Study, assay: str | None = None) -> Changes:
     if not study.changes:
-        cause = "this project has no tested changes; run " + mention_run("changes") + " first"
-        raise InputError(cause, study.project.folder)
+        raise study.lacking("tested changes", "changes")
     if assay is None:
         return study.changes[0]
     for changes in study.changes:
@@ -36,7 +34,7 @@ def changes_of(study: Study, assay: str | None = None) -> Changes:
 def named_rows(study: Study, assay: str) -> pl.DataFrame:
     """The assay's list in the order of `Changes.table`, with `gene` and `tss_distance` or nulls."""
     changes = changes_of(study, assay)
-    table = with_nearest_gene(listed(changes, changes.table), study.genes)
+    table = with_nearest_gene(shown_columns(changes, changes.table), study.genes)
     blanks = {"gene": pl.String, "tss_distance": pl.Int64}
     return table.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in blanks.items() if name not in table

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from chromview.project.imports import Import, Library
+from chromview.results.changes import Unit
 from chromview_core import intervals
 from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.design import Design, Sample, Values
@@ -16,8 +16,6 @@ from chromview_core.errors import InputError
 from chromview_core.intervals import has_positions
 from chromview_core.messages import Note, mention
 from chromview_core.value_scale import WORDS, judge_values
-
-Unit = Literal["regions", "loops", "genes"]
 
 PLACE = ("chrom", "start", "end")
 _SECOND = ("chrom2", "start2", "end2")

@@ -15,7 +15,6 @@ from chromview_core.arrays import Ints
 from chromview_core.assays import is_blacklist
 from chromview_core.dynamics import DYNAMICS
 from chromview_core.errors import InputError
-from chromview_core.messages import mention_run
 
 Order = Literal["cluster", "dynamic", "width", "signal"]
 Centre = Literal["peak", "tss"]
@@ -60,8 +59,7 @@ def chosen_calls(study: Study, options: StackOptions) -> Boundaries | None:
 
 def chosen_clustering(study: Study, options: StackOptions) -> Clustering:
     if study.clusters is None or "cluster" not in orders(study):
-        cause = "this project has no clusters of regions; run " + mention_run("timeless") + " first"
-        raise InputError(cause, study.project.folder)
+        raise study.lacking("clusters of regions", "timeless")
     return study.clusters.clusterings.get(options.clustering, study.clusters.main)
 
 
@@ -87,12 +85,7 @@ def choose_rows(study: Study, options: StackOptions, order: Order) -> tuple[pl.D
     """
     calls = chosen_calls(study, options)
     if order == "dynamic" and calls is None:
-        cause = (
-            "this project has no called peaks to sort by; run "
-            + mention_run("chromtime")
-            + " first"
-        )
-        raise InputError(cause, study.project.folder)
+        raise study.lacking("called peaks to sort by", "chromtime")
     rows, noun = _regions(study, options, order, calls)
     rows = rows.with_columns(
         group=pl.lit(""), rank=0, step=0, width=(pl.col("end") - pl.col("start")).cast(pl.Float64)

@@ -20,7 +20,8 @@ from chromview.results.showing import Part, Showing, choose_parts, parts_of
 from chromview.results.staleness import named
 from chromview.results.wording import capitalized
 from chromview_core.design import Kind, Sample
-from chromview_core.errors import Damaged
+from chromview_core.errors import Damaged, InputError
+from chromview_core.messages import mention_run
 from chromview_core.runtime import Runtime
 
 RESULT_KINDS: dict[str, ResultKind[Any]] = {
@@ -79,6 +80,10 @@ class Study:
             ),
         )
 
+    def lacking(self, results: str, engine: str) -> InputError:
+        cause = f"this project has no {results}; run " + mention_run(engine) + " first"
+        return InputError(cause, self.project.folder)
+
     def methods(self, run: Run) -> str:
         """A run's paragraph, with what the user has chosen since."""
         shown = self.clusters
@@ -109,6 +114,13 @@ class Study:
     def tables(self, kind: Kind) -> list[tuple[Sample, pl.DataFrame]]:
         """The project's copy of each included peaks, genes, loops or expression file."""
         return _tables(self.project, kind)
+
+
+def as_study(project: Study | Project | PathLike, runs: Sequence[str] = ()) -> Study:
+    """A study is taken as it is, unless other `runs` are asked for."""
+    if isinstance(project, Study):
+        return Study.load(project.project, runs) if runs else project
+    return Study.load(project, runs)
 
 
 def stale_runs(project: Project, runtime: Runtime | None = None) -> dict[str, str]:

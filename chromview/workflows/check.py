@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from chromview.project.controls import control_samples
 from chromview.project.folder import PathLike, absolute
 from chromview.project.imports import SIGNAL_BIN_SIZE, Import
 from chromview.workflows import library_checks
@@ -26,7 +27,7 @@ from chromview_core.genome import Genome
 from chromview_core.io.annotation.expression import expression_by_gene
 from chromview_core.io.annotation.tables import read_annotation
 from chromview_core.io.detect import ORDER_LIST, SIZES, detect
-from chromview_core.io.formats import kind_by_name, whole_matrix
+from chromview_core.io.formats import whole_matrix
 from chromview_core.io.headers import genome_from_headers
 from chromview_core.io.report import FileReport
 from chromview_core.io.survey import PassedOver
@@ -171,11 +172,8 @@ def _each_file(design: Design) -> dict[Path, Sample]:
     # A file of loops is checked as loops, and not as the table of their counts.
     rows = (*design.select(), *design.select("loops"))
     samples = {row.file: row for row in rows}
-    for row in design.select():
-        if row.control and row.control not in samples:
-            kind = "signal" if kind_by_name(row.control) == "signal" else row.kind
-            samples[row.control] = Sample(row.control, kind, "Input")
-    return samples
+    controls = control_samples(design.select())
+    return samples | {row.file: row for row in controls if row.file not in samples}
 
 
 def _side_by_side(sheet: FileCheck, runtime: Runtime) -> FileCheck:

@@ -17,13 +17,12 @@ from chromview.figures.export import (
     save_view,
     save_views,
 )
-from chromview.figures.exportable import Exportable
 from chromview.figures.theme import THEMES
 from chromview.project import Import, Project, change_project
 from chromview.project.folder import PathLike, absolute
 from chromview.queries.search import find_locus
 from chromview.results.sets import load_set
-from chromview.results.study import Study
+from chromview.results.study import Study, as_study
 from chromview.workflows.figure_loci import loci_table, locus_views, read_loci
 from chromview.workflows.saved_figures import SavedFigure, page_of, saved_figure
 from chromview_core.design import Design
@@ -76,10 +75,7 @@ def figure(
     looks = {"scale": scale, "form": form}
     _check_choices(columns, theme=theme, **looks)
     format_of(path)
-    if isinstance(project, Study):
-        study = Study.load(project.project, runs) if runs else project
-    else:
-        study = Study.load(project, runs)
+    study = as_study(project, runs)
     given = {"width_mm": width_mm, "height_mm": height_mm, "font_size": font_size, "theme": theme}
     sheet = SavedFigure() if saved is None else saved_figure(study.project, saved)
     sheet = replace(sheet, **{name: it for name, it in given.items() if it is not None})  # type: ignore[arg-type]
@@ -101,7 +97,9 @@ def figure(
         if names is None:
             views = locus_views(study, _loci(study, locus, loci, set_name, warn), flank)
         else:
-            views = [_named_view(study, it, flank, runtime) for it in names]
+            from chromview.workflows.panels import panel_view
+
+            views = [panel_view(study, it, runtime, flank) for it in names]
         parts = [Part(view, 1 / columns, edits=edits) for view in views]
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -137,15 +135,6 @@ def _saved_parts(
     if sheet != sheet.following(study):
         warn("The project has other results than the figure was made with; `latest` draws those.")
     return composer.parts(sheet)
-
-
-def _named_view(study: Study, name: str, flank: int, runtime: Runtime) -> Exportable:
-    from chromview.workflows.panels import panel_view
-
-    kind, _, place = name.partition(":")
-    if kind == "locus":
-        return locus_views(study, loci_table([find_locus(study, place)]), flank)[0]
-    return panel_view(study, name, runtime)
 
 
 def _loci(

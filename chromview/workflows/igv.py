@@ -18,8 +18,9 @@ from chromview.project.disk import blame, flush_to_disk, replacing
 from chromview.project.folder import PathLike, absolute
 from chromview.project.tables import as_bed9, write_tsv
 from chromview.results.boundaries import Boundaries
+from chromview.results.loops import ENDS
 from chromview.results.signal import Signal, load_signals
-from chromview.results.study import Study
+from chromview.results.study import Study, as_study
 from chromview_core.errors import InputError
 from chromview_core.genome import Locus, assembly
 from chromview_core.runtime import Runtime
@@ -50,7 +51,7 @@ def export_tracks(
 
     Signal is pooled and scaled as in the locus view. The folder can be moved as a whole.
     """
-    study = project if isinstance(project, Study) else Study.load(project)
+    study = as_study(project)
     if unknown := set(contents) - set(CONTENTS):
         raise InputError(f"there are no tracks of {min(unknown)}, only of {', '.join(CONTENTS)}")
     genome, target = study.project.genome, absolute(folder)
@@ -177,10 +178,9 @@ def _cluster_tracks(study: Study) -> Iterator[_Track]:
 
 
 def _loop_tracks(study: Study) -> Iterator[_Track]:
-    places = "chrom", "start", "end", "chrom2", "start2", "end2"
     score = pl.col("score").cast(pl.String).fill_null(".")
     for sample, table in study.tables("loops"):
-        loops = partial(table.select, *places, name=pl.lit("."), score=score)
+        loops = partial(table.select, *ENDS, name=pl.lit("."), score=score)
         words = filter(None, ("loops", sample.condition, sample.time or sample.file.stem))
         yield _Track(
             " ".join(words), ".bedpe", _table_writer(loops), {"color": rgb_text(LIGHT.loop)}

@@ -46,6 +46,7 @@ class Outline:
     courses: Sequence[Course]
     roles: Mapping[str, Design] = field(default_factory=dict)  # Other inputs, by their headings.
     uses_peaks: bool = False  # Otherwise peak files are only drawn, and nobody misses them.
+    heading: str = "Design"
 
     @property
     def left_out(self) -> dict[Omission, list[Sample]]:
@@ -83,7 +84,7 @@ class Outline:
         ]
 
     def __str__(self) -> str:
-        return "\n".join(["Design", *(f"  {heading}: {text}" for heading, text in self.rows())])
+        return "\n".join([self.heading, *(f"  {name}: {text}" for name, text in self.rows())])
 
 
 def outline_of_samples(design: Design) -> Outline:

@@ -11,7 +11,7 @@ from chromview.figures.browser.catalogue import arranged, study_tracks
 from chromview.figures.browser.figure import locus_figure, locus_table
 from chromview.figures.changes import heatmap_view
 from chromview.figures.changes.course import course_figure
-from chromview.figures.clusters import member_figure
+from chromview.figures.clusters.trajectories import member_figure
 from chromview.figures.description import Figure, Page
 from chromview.figures.edits import About, Edits, Scale, limited
 from chromview.figures.exportable import Exportable

@@ -15,6 +15,7 @@ from chromview.queries.search import find_locus
 from chromview.results.stack_rows import Centre, Order, StackOptions, orders
 from chromview.results.stacks import Stack, build_stack
 from chromview.results.study import Study
+from chromview.workflows.figure_loci import loci_table, locus_views
 from chromview_core.errors import InputError
 from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
@@ -31,14 +32,16 @@ _HEATMAPS = {
 def panel_names() -> list[str]:
     from chromview.workflows.analyses import ANALYSES
 
-    return [*_PANELS, *_VIEWS, *_HEATMAPS, "contacts", *ANALYSES]
+    return [*_PANELS, *_VIEWS, *_HEATMAPS, "contacts", "locus", *ANALYSES]
 
 
-def panel_view(study: Study, name: str, runtime: Runtime | None = None) -> Exportable:
+def panel_view(
+    study: Study, name: str, runtime: Runtime | None = None, flank: int = 0
+) -> Exportable:
     """The panel `NAME` or `NAME:SUBJECT`. Its data are read once, when it is first drawn.
 
-    The subject of a heatmap is a named set, that of `contacts` a locus, and that of an analysis
-    one of its assays or clusterings.
+    The subject of a heatmap is a named set, that of `contacts` and `locus` a place, and that of an
+    analysis one of its assays or clusterings. A `locus` is drawn with `flank` bases on each side.
     """
     kind, _, subject = name.partition(":")
     if kind in _PANELS:
@@ -49,12 +52,12 @@ def panel_view(study: Study, name: str, runtime: Runtime | None = None) -> Expor
         return _VIEWS[kind](study, subject)
     if kind in _HEATMAPS:
         return _heatmap_view(study, replace(_HEATMAPS[kind], set_name=subject), runtime)
+    if kind in ("contacts", "locus") and not subject:
+        raise InputError(f"say where to draw the {kind}, as {kind}:GENE or {kind}:POSITION")
     if kind == "contacts":
-        if not subject:
-            raise InputError(
-                "say where to draw the contacts, as contacts:GENE or contacts:POSITION"
-            )
         return contact_view(study, find_locus(study, subject), runtime)
+    if kind == "locus":
+        return locus_views(study, loci_table([find_locus(study, subject)]), flank)[0]
     from chromview.workflows.analyses import ANALYSES
 
     if kind not in ANALYSES:

@@ -1,6 +1,8 @@
 """Every engine that the samples allow, in order: the window's Analyse button."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from chromview.project import Project
@@ -10,6 +12,7 @@ from chromview.results.summary import summary
 from chromview.workflows.add import add
 from chromview.workflows.changes.plan import testable_assays
 from chromview.workflows.engines import ENGINES
+from chromview.workflows.outline import Outline
 from chromview.workflows.running import earlier_arguments
 from chromview_core.assays import is_expression
 from chromview_core.design import Design
@@ -27,11 +30,13 @@ def run(
     genome: Genome | PathLike | None = None,
     runtime: Runtime | None = None,
     tell: Tell = lambda note: None,
+    show_design: Callable[[Outline], object] = lambda outline: None,
 ) -> Project:
     """Add any files, folders or sheets to the project `output`; find boundaries, changes, clusters.
 
     Results that are up to date are kept, and stale ones are found again with their options. `tell`
     hears the runs' warnings and then, at the level `result`, what was found and what could not be.
+    `show_design` gets the design of each run before its work starts.
     """
     runtime = runtime or Runtime()
     if paths:
@@ -42,6 +47,7 @@ def run(
     for engine, assays in _work(study.project.design):
         if engine == "timeless":
             stale |= _outrun_clusters(study)
+        given["show_design"] = partial(_headed, show_design, engine)
         for arguments in _due(study, stale, engine, assays):
             refusals += _attempt(engine, study.project, arguments | given, assays)
     earlier, study = {it.id for it in study.project.runs}, Study.load(output)
@@ -55,6 +61,10 @@ def run(
     for sentence in (*summary(study), *refusals):
         tell(Note(sentence, "result"))
     return study.project
+
+
+def _headed(show: Callable[[Outline], object], engine: str, outline: Outline) -> None:
+    show(replace(outline, heading=f"Design of the {ENGINES[engine].title.lower()}"))
 
 
 def _work(design: Design) -> Iterator[tuple[str, list[str]]]:

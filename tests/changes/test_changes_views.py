@@ -15,6 +15,7 @@ from chromview.queries.filters import Filter, Order, select_rows
 from chromview.results.change_heatmap import BY_HIGHEST, Group, build_heatmap
 from chromview.results.change_words import describe_comparison
 from chromview.results.listings import load_listing, sources
+from chromview.workflows.panel_sources import DETAILED, course_view
 from chromview.workflows.panels import panel_view
 from chromview_core.genome import Locus
 from tests.changes.test_changes_runs import HEADINGS, write_table
@@ -109,6 +110,14 @@ MOVES = {"extent_q": 0.01, "left": 30, "left_q": 0.9, "right": 1200, "right_q": 
 )
 def test_words_claim_only_what_is_supported(others, strand, sentence):
     assert describe_comparison(SURE | MOVES | others, strand) == sentence
+
+
+def test_a_saved_course_finds_its_own_row_among_rows_of_one_name(study):
+    changes = study.changes[0]
+    twins = replace(changes, table=changes.table.with_columns(name=pl.lit("enhancer")))
+    view = course_view(twins, 7, "A row")
+    again = DETAILED[view.source](replace(study, changes=(twins,)), view.details)
+    assert again.build(Page()).table.equals(twins.table[7])
 
 
 def test_labels_move_apart_no_more_than_they_must():

@@ -64,7 +64,7 @@ def test_the_api_takes_loci_and_sets(far_study, tmp_path):
 
 
 def test_named_panels_of_every_kind_compose(study, tmp_path):
-    assert len(set(panel_names())) == len(panel_names())
+    assert len(set(panel_names())) == len(panel_names()) and "locus" in panel_names()
     names = "trajectories", "heatmap-cluster-tss", "contacts:chr1:1-500,000", "overview"
     panels = (word for name in names for word in ("--panel", name))
     assert run(study, *panels, "--columns", 2, "-o", tmp_path / "f.svg", "--tsv", "--run", 2) == 0

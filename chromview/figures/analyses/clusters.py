@@ -9,7 +9,8 @@ import polars as pl
 from chromview.figures.analyses import parts
 from chromview.figures.axes import Axis, with_limits
 from chromview.figures.charts import Chart, chart_grid
-from chromview.figures.clusters import Split, cluster_chart, look_of, mark_legend
+from chromview.figures.clusters.courses import mark_legend
+from chromview.figures.clusters.trajectories import Split, cluster_chart, look_of
 from chromview.figures.colors import Color, mix
 from chromview.figures.description import Figure, Lines, Mark, Page, Points, Texts
 from chromview.figures.legends import Key
@@ -155,21 +156,19 @@ def linked_genes(
             ),
         ]
         y = Axis("Over own mean (log2)", zero=True)
-        charts.append(
-            Chart(
-                marks,
-                Axis(categories=times),
-                y,
-                heads[number - 1].label,
-                swatch=heads[number - 1].color,
-            )
-        )
+        charts.append(_over_time(marks, times, y, heads[number - 1]))
     keys = [Key("linked by Hi-C", colors["linked"]), Key("nearest TSS", colors["nearest"])]
     note = (
         "Expression of the genes that are in only one of the two lists, each relative to its own "
         f"mean over time, with 95% intervals. The lists differ: {parts.STARS_NOTE}"
     )
     return _per_cluster(page, charts, title, keys, note)
+
+
+def _over_time(
+    marks: Sequence[Mark], times: Sequence[str], y: Axis, cluster: Key, subtitle: str = ""
+) -> Chart:
+    return Chart(marks, Axis(categories=times), y, cluster.label, subtitle, swatch=cluster.color)
 
 
 def _per_cluster(
@@ -233,16 +232,7 @@ def overlay(
             )
         subtitle = f"{rows['regions'][0]:,} {kind}s"
         y = Axis("Mean signal", zero=not clusters.log_scale)
-        charts.append(
-            Chart(
-                marks,
-                Axis(categories=times),
-                y,
-                heads[number - 1].label,
-                subtitle,
-                swatch=heads[number - 1].color,
-            )
-        )
+        charts.append(_over_time(marks, times, y, heads[number - 1], subtitle))
     keys = [Key(conditions[0], theme.text, "line"), Key(conditions[1], theme.text, "dashed")]
     note = f"The same regions in both conditions, grouped by their cluster in {conditions[0]}."
     return _per_cluster(page, charts, title, mark_legend(page, clusters, False) + keys, note)

@@ -1,6 +1,7 @@
 """The calls as a whole: what happens at each step, in which patterns, and how the fit went."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -99,6 +100,12 @@ def overview(
     spans = np.log10(widths.select("p5", "p25", "median", "p75", "p95").to_numpy().astype(float))
     tints = [theme.time_point(time, lineage.times) for time in widths["time"]]
     moves = {"expands": theme.expand, "contracts": theme.contract}
+    fitted = partial(_parameter_chart, parameters, lineage, page=page)
+    chances, lengths = (
+        {f"{quantity}_{word}": (word, it) for word, it in moves.items()}
+        for quantity in ("prior", "move")
+    )
+    ratio = {"peak_over_background": ("peak / background", theme.text)}
     rounds = np.arange(1, len(likelihoods) + 1)
     shortfall = np.array(likelihoods) - max(likelihoods, default=0.0)
     charts = [
@@ -120,19 +127,10 @@ def overview(
             Axis("Log-likelihood − best"),
             "Convergence",
         ),
-        _parameter_chart(
-            parameters, lineage, {f"prior_{word}": (word, it) for word, it in moves.items()},
-            "Fitted chance of a move", Axis("Per side", format=percent, zero=True), page,
-        ),
-        _parameter_chart(
-            parameters, lineage, {f"move_{word}": (word, it) for word, it in moves.items()},
-            "Fitted length of a move", Axis("Mean", format=bases, zero=True), page,
-        ),
-        _parameter_chart(
-            parameters, lineage, {"peak_over_background": ("peak / background", theme.text)},
-            "Fitted enrichment", Axis("Ratio of mean counts", zero=True), page,
-        ),
-    ]  # fmt: skip
+        fitted(chances, "Fitted chance of a move", Axis("Per side", format=percent, zero=True)),
+        fitted(lengths, "Fitted length of a move", Axis("Mean", format=bases, zero=True)),
+        fitted(ratio, "Fitted enrichment", Axis("Ratio of mean counts", zero=True)),
+    ]
     keys = [Key(word, theme.dynamics[word]) for word in parts.distinct(table["dynamic"])]
     columns = 2 if parts.is_narrow(page) else 3
     return chart_grid(page, charts, columns, title=title, legend=keys)

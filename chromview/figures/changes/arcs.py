@@ -7,17 +7,11 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from chromview.figures.changes.colors import change_colors, change_legend
+from chromview.figures.changes.track_parts import OfChanges, change_colors, key_and_title
 from chromview.figures.colors import Colors
-from chromview.figures.legends import Legend
 from chromview.figures.locus.arcs import Arcs, ArcTrack
 from chromview.figures.locus.frame import Frame
 from chromview.figures.locus.layout import Style
-from chromview.figures.locus.track import lines
-from chromview.figures.picking import Hit
-from chromview.figures.theme import Theme
-from chromview.results.change_rows import named_rows
-from chromview.results.change_words import describe_change, row_heading
 from chromview.results.changes import Changes
 from chromview.results.comparisons import comparison_title
 from chromview.results.loops import ENDS, scored_loops
@@ -30,7 +24,7 @@ from chromview_core.genome import Locus
 _THINNEST, _THICKEST = 0.6, 3.5  # In hairlines.
 
 
-class ChangedArcTrack(ArcTrack):
+class ChangedArcTrack(OfChanges, ArcTrack):
     """A loop shows its largest sure change, or that on the way to the highlighted time point."""
 
     modes: ClassVar = {}
@@ -38,9 +32,8 @@ class ChangedArcTrack(ArcTrack):
 
     def __init__(self, study: Study, changes: Changes, comparisons: Sequence[Comparison]) -> None:
         super().__init__(study)
-        self.changes, self._comparisons, against = changes, comparisons, comparisons[0].against
-        self.key = f"changes/{changes.assay}/{against}"
-        self.title = f"{changes.assay} {'change' if against == 'parent' else 'difference'}"
+        self.changes, self._comparisons = changes, comparisons
+        self.key, self.title = key_and_title(changes, comparisons[0].against)
         self.has_pairs, self.conditions, self._seen = False, (), ()
 
     def is_hidden(self, style: Style) -> bool:
@@ -48,15 +41,6 @@ class ChangedArcTrack(ArcTrack):
             self._comparisons[0].against == "parent" or "time" not in self.changes.layout.nulls
         )
         return not is_first if style.hidden is None else style.hidden
-
-    def legend(self, style: Style, theme: Theme) -> Legend:
-        return change_legend(theme, self.changes)
-
-    def describe(self, hit: Hit, style: Style) -> str:
-        if hit.id is None:
-            return ""
-        row = named_rows(self._study, self.changes.assay).row(hit.id, named=True)
-        return lines(*row_heading(row), *describe_change(self._study, self.changes, hit.id))
 
     def table(self, frame: Frame, locus: Locus, style: Style) -> pl.DataFrame:
         shown = self._choose(frame, style)[0]

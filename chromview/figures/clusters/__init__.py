@@ -3,44 +3,21 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from chromview.figures.clusters.courses import mark_legend
 from chromview.figures.clusters.funnel import funnel_figure
 from chromview.figures.clusters.lineage import lineage_figure
 from chromview.figures.clusters.selection import selection_figure
-from chromview.figures.clusters.trajectories import (
-    Split,
-    cluster_chart,
-    look_of,
-    member_figure,
-    trajectories_figure,
-)
+from chromview.figures.clusters.trajectories import Split, trajectories_figure
 from chromview.figures.description import Figure, Page
 from chromview.figures.exportable import Picture
 from chromview.figures.style import project_page
 from chromview.results.clusters import SIDES, Clustering, Clusters
 from chromview.results.study import Study
 from chromview_core.errors import InputError
-from chromview_core.messages import mention_run
-
-__all__ = [
-    "PANELS",
-    "SPLIT_PANELS",
-    "Split",
-    "cluster_chart",
-    "funnel_figure",
-    "lineage_figure",
-    "look_of",
-    "mark_legend",
-    "member_figure",
-    "selection_figure",
-    "trajectories_figure",
-]
 
 
 def _clusters(study: Study) -> Clusters:
     if study.clusters is None:
-        cause = "this project has no trajectory clusters; run " + mention_run("timeless") + " first"
-        raise InputError(cause, study.project.folder)
+        raise study.lacking("trajectory clusters", "timeless")
     return study.clusters
 
 

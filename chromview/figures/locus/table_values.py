@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -13,8 +12,9 @@ from chromview.figures.legends import ColorBar
 from chromview.figures.locus.frame import Drawing, Frame, Pane, Row
 from chromview.figures.locus.layout import Style
 from chromview.figures.locus.signal import round_up
-from chromview.figures.locus.spans import Spans, thinned
-from chromview.figures.locus.track import PADDING, Track, even_rows, lines, locus_of
+from chromview.figures.locus.spans import Spans
+from chromview.figures.locus.track import Track, even_rows, lines, locus_of
+from chromview.figures.locus.value_rows import ValueRowsTrack
 from chromview.figures.picking import Hit
 from chromview.project import Project
 from chromview.results.matrix import has_places
@@ -24,12 +24,11 @@ from chromview_core.arrays import Floats, Ints
 from chromview_core.errors import InputError
 from chromview_core.genome import Locus
 
-_ROW_HEIGHTS = {"bars": 2.2, "heatmap": 1.05}
 _MOST_BARS = 8  # With more rows than this, the track starts out as a heatmap.
 
 
-class TableTrack(Track):
-    modes: ClassVar = {"bars": "Bars", "heatmap": "Time heatmap"}
+class TableTrack(ValueRowsTrack):
+    least_height = 3.2
 
     def __init__(self, project: Project, assay: str) -> None:
         self._project, self._cells = project, list(table_cells(project.design, assay))
@@ -43,12 +42,6 @@ class TableTrack(Track):
     def all_rows(self) -> Sequence[str]:
         return [" ".join(filter(None, cell)) for cell in self._cells]
 
-    def labels(self, style: Style) -> Sequence[str]:
-        return [self.all_rows()[at] for at in self._shown(style)]
-
-    def height(self, style: Style) -> float:
-        return max(3.2, len(self._shown(style)) * _ROW_HEIGHTS[self.mode(style)] + 2 * PADDING)
-
     def draw(self, frame: Frame, style: Style, height: float) -> Drawing:
         levels = self._levels
         name, shown, theme = self.name(style), self._shown(style), frame.page.theme
@@ -58,19 +51,24 @@ class TableTrack(Track):
         highest = float(levels.means[in_view][:, shown].max(initial=0))
         top = style.y_max or round_up(highest) or 1.0
         color = style.color or theme.assay(self.title, self._project.design.assays)
-        panels = []
-        for pane in frame.panes:
-            found = self._visible(frame, pane, shown)
-            marks = [
-                mark
-                for at, row in zip(shown, rows, strict=True)
-                for mark in self._row(frame, pane, style, row, found, levels.means[found, at] / top)
+        is_heatmap, hairline = self.mode(style) == "heatmap", frame.page.hairline
+
+        def draw(pane: Pane, row: Row, at: int, found: Ints) -> list[Mark]:
+            shares = (levels.means[found, at] / top).clip(0, 1)
+            edges, least = self._edges(found), 2 * hairline
+            if is_heatmap:
+                fill = theme.ramp(color)(shares)
+                return [Rects(*edges, row.top, row.bottom, fill, min_width=least, ids=found)]
+            tops = row.bottom - np.maximum(hairline, 0.9 * row.height * shares)
+            return [
+                Lines([pane.drawn.start, pane.drawn.end], row.bottom, theme.grid, hairline),
+                Rects(*edges, tops, row.bottom, color, min_width=least, ids=found),
             ]
-            panels.append(pane.panel(name, 0, height, marks))
+
+        panels = self._panels(frame, style, height, rows, draw)
         captions = self.captions(
             frame, style, height, rows, [f"0–{number(top)}", levels.unit], color
         )
-        is_heatmap = self.mode(style) == "heatmap"
         legend = [ColorBar(f"{self.title}, {levels.unit}", theme.ramp(color), 0, top)] * is_heatmap
         return Drawing([*panels, frame.still(name, height, captions)], rows, legend, top)
 
@@ -109,38 +107,11 @@ class TableTrack(Track):
     def _levels(self) -> TableLevels:
         return table_levels(self._project, self.title)
 
-    @cached_property
-    def _spans(self) -> Spans:
-        return Spans(self._levels.regions)
+    def _regions(self) -> pl.DataFrame:
+        return self._levels.regions
 
-    def _shown(self, style: Style) -> list[int]:
-        shown = [at for at, it in enumerate(self.all_rows()) if it not in style.hidden_rows]
-        return shown or list(range(len(self._cells)))
-
-    def _edges(self, found: Ints) -> tuple[Ints, Ints]:
-        regions = self._levels.regions
-        return regions["start"].gather(found).to_numpy(), regions["end"].gather(found).to_numpy()
-
-    def _visible(self, frame: Frame, pane: Pane, shown: list[int]) -> Ints:
-        """Of regions too close to tell apart, the strongest stands for all, in every row."""
-        found = self._spans.rows(pane.drawn)
-        strength = self._levels.means[found][:, shown].max(axis=1)
-        return found[thinned(*self._edges(found), frame.cell(pane, len(found)), strength)]
-
-    def _row(
-        self, frame: Frame, pane: Pane, style: Style, row: Row, found: Ints, shares: Floats
-    ) -> list[Mark]:
-        theme, hairline, shares = frame.page.theme, frame.page.hairline, shares.clip(0, 1)
-        color = style.color or theme.assay(self.title, self._project.design.assays)
-        edges, least = self._edges(found), 2 * hairline
-        if self.mode(style) == "heatmap":
-            fill = theme.ramp(color)(shares)
-            return [Rects(*edges, row.top, row.bottom, fill, min_width=least, ids=found)]
-        tops = row.bottom - np.maximum(hairline, 0.9 * row.height * shares)
-        return [
-            Lines([pane.drawn.start, pane.drawn.end], row.bottom, theme.grid, hairline),
-            Rects(*edges, tops, row.bottom, color, min_width=least, ids=found),
-        ]
+    def _strength(self, found: Ints, shown: list[int]) -> Floats:
+        return np.asarray(self._levels.means[found][:, shown].max(axis=1))
 
 
 def table_tracks(project: Project) -> list[Track]:

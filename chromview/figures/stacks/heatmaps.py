@@ -47,7 +47,7 @@ def boundary_mask(edges: Floats, flank: int, columns: int) -> Bools:
     return np.asarray((cells[..., :1] == places) | (cells[..., 1:] == places))
 
 
-def heatmap_figure(page: Page, stack: Stack, boundaries: bool = True) -> Figure:
+def heatmap_figure(page: Page, stack: Stack) -> Figure:
     theme, count, edits = page.theme, len(stack.times), page.edits
     names = [layer.label for layer in stack.layers]
     chosen = edits.chosen(names)
@@ -65,15 +65,13 @@ def heatmap_figure(page: Page, stack: Stack, boundaries: bool = True) -> Figure:
     charts: list[Chart | None] = []
     for layer in layers:
         for time in range(count):
-            charts.append(
-                _chart(page, stack, layer, time, labels * (time % across == 0), boundaries)
-            )
+            charts.append(_chart(page, stack, layer, time, labels * (time % across == 0)))
         charts += [None] * (-count % across)
     legend: list[Key | ColorBar] = [
         ColorBar(f"{it.assay} ({it.unit})".strip(), layer_colors(theme, stack, it), *it.limits)
         for it in {layer.assay: layer for layer in layers}.values()
     ]
-    if boundaries and any(layer.edges is not None for layer in layers):
+    if any(layer.edges is not None for layer in layers):
         legend.append(Key("called boundary", theme.text, "point"))
     legend += [Key(it.label, group_color(theme, stack, it)) for it in stack.groups if it.label]
     note = f"{stack.caption}."
@@ -108,14 +106,12 @@ def _is_grouped(stack: Stack) -> bool:
     return any(group.label for group in stack.groups)
 
 
-def _chart(
-    page: Page, stack: Stack, layer: Layer, time: int, labels: list[str], boundaries: bool
-) -> Chart:
+def _chart(page: Page, stack: Stack, layer: Layer, time: int, labels: list[str]) -> Chart:
     """The first chart of a row has the groups' `labels`."""
     theme, flank, count, groups = page.theme, stack.flank, len(stack.rows), stack.groups
     marks: list[Mark]
     if layer.measured[time]:
-        pixels = _pixels(theme, stack, layer, time, boundaries)
+        pixels = _pixels(theme, stack, layer, time)
         cuts = np.array([group.first for group in groups[1:]], float)[:, None]
         marks = [
             Image(pixels, -flank, flank, 0, count),
@@ -146,13 +142,13 @@ def _chart(
     return Chart(marks, x, y, stack.times[time])
 
 
-def _pixels(theme: Theme, stack: Stack, layer: Layer, time: int, boundaries: bool) -> Rgba:
+def _pixels(theme: Theme, stack: Stack, layer: Layer, time: int) -> Rgba:
     """Neighbouring rows are averaged down to what print can show; their boundaries are sampled."""
     count = len(stack.rows)
     cuts = np.linspace(0, count, min(count, _MOST_PIXEL_ROWS) + 1).round().astype(int)
     means = np.add.reduceat(layer.values[time], cuts[:-1]) / np.diff(cuts)[:, None]
     pixels = layer_colors(theme, stack, layer)(means, *layer.limits)
-    if boundaries and layer.edges is not None:
+    if layer.edges is not None:
         edges = layer.edges[time, (cuts[:-1] + cuts[1:]) // 2]
         pixels[boundary_mask(edges, stack.flank, COLUMNS)] = rgba(theme.text)[0]
     return pixels

@@ -7,9 +7,9 @@ from qtpy.QtCore import QEvent
 from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QComboBox, QWidget
 
+from chromview.figures.exportable import Exportable
 from chromview.gui.analyses.catalogue import LISTED, Catalogue
 from chromview.gui.analyses.pane import FindingPane, basis, sentence
-from chromview.gui.export import Exportable
 from chromview.gui.session import Session
 from chromview.gui.toolkit import prompts
 from chromview.gui.toolkit.controls import new_action, refill

@@ -6,11 +6,11 @@ from functools import partial
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QListWidget
 
-from chromview.figures.clusters import member_figure
+from chromview.figures.clusters.trajectories import member_figure
 from chromview.figures.description import Figure, Page
+from chromview.figures.exportable import Exportable
 from chromview.gui.clusters.members import pair_reference
 from chromview.gui.clusters.region_facts import RegionFacts, facts_of
-from chromview.gui.export import Exportable
 from chromview.gui.inspector_page import InspectorPage
 from chromview.gui.session import Item, LoopRef, RegionRef, Session
 from chromview.gui.toolkit.layouts import hbox

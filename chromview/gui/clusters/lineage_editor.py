@@ -6,7 +6,7 @@ from qtpy.QtCore import QPointF, QSize, Qt, Signal
 from qtpy.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
 from qtpy.QtWidgets import QMenu
 
-from chromview.figures.clusters import lineage_figure
+from chromview.figures.clusters.lineage import lineage_figure
 from chromview.figures.description import Page
 from chromview.gui.session import Session
 from chromview.gui.toolkit.canvas import SCREEN_FONT_SIZE, FigureView

@@ -7,15 +7,17 @@ from qtpy.QtCore import QPoint, QSignalBlocker, QSize, Qt
 from qtpy.QtGui import QAction, QResizeEvent
 from qtpy.QtWidgets import QComboBox, QHBoxLayout, QMenu, QSpinBox, QStackedLayout, QWidget
 
-from chromview.figures import clusters as figures
+from chromview.figures.clusters import PANELS, SPLIT_PANELS
+from chromview.figures.clusters.funnel import funnel_figure
+from chromview.figures.clusters.lineage import lineage_figure
 from chromview.figures.clusters.profiles import side_names
 from chromview.figures.clusters.selection import selection_note
-from chromview.figures.clusters.trajectories import splits
+from chromview.figures.clusters.trajectories import splits, trajectories_figure
+from chromview.figures.exportable import Exportable
 from chromview.figures.picking import Hit
 from chromview.gui.clusters.k_curve import KCurve
 from chromview.gui.clusters.member_bar import MemberBar
 from chromview.gui.clusters.plots import Plots, looks_menu
-from chromview.gui.export import Exportable
 from chromview.gui.session import ClusterRef, Session
 from chromview.gui.toolkit.controls import refill
 from chromview.gui.toolkit.frames import TOOLTIP
@@ -75,14 +77,14 @@ class ClustersPanel(QWidget):
         if study is None or study.clusters is None or clustering is None:
             return []
         titles = {
-            f"{figures.SPLIT_PANELS[split]}-{clustering.name}": (
+            f"{SPLIT_PANELS[split]}-{clustering.name}": (
                 f"Clusters: {_SPLIT_TITLES[split].lower()}" if split else "Cluster trajectories"
             )
             for split in ("", *splits(study.clusters, clustering))
         }
         titles |= {f"model-selection-{clustering.name}": "AIC and BIC"} | _OTHER_VIEWS
         return [
-            Exportable(title, partial(figures.PANELS[name], study), source=name)
+            Exportable(title, partial(PANELS[name], study), source=name)
             for name, title in titles.items()
         ]
 
@@ -169,14 +171,14 @@ class ClustersPanel(QWidget):
         if clusters is None or clustering is None:
             self._frame.set_builder(None)
         elif view == _FUNNEL:
-            self._frame.set_builder(partial(figures.funnel_figure, clusters=clusters, headed=False))
+            self._frame.set_builder(partial(funnel_figure, clusters=clusters, headed=False))
         elif view == _LINEAGE:
-            self._frame.set_builder(partial(figures.lineage_figure, lineage=clusters.lineage))
+            self._frame.set_builder(partial(lineage_figure, lineage=clusters.lineage))
         else:
             number, time = self.bar.number, self._time
             self._frame.times, self._frame.sides = clusters.lineage.times, side_names(clustering)
             self._frame.set_builder(
-                lambda page: figures.trajectories_figure(
+                lambda page: trajectories_figure(
                     page, clusters, clustering, view, number, headed=False, time=time
                 )
             )

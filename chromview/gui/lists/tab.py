@@ -8,8 +8,8 @@ from qtpy.QtCore import QEvent
 from qtpy.QtGui import QGuiApplication
 from qtpy.QtWidgets import QComboBox, QFrame, QListWidget, QMenu, QWidget
 
+from chromview.figures.exportable import Exportable
 from chromview.gui.analyses.pane import FindingPane, basis
-from chromview.gui.export import Exportable
 from chromview.gui.lists.choice import ChoiceBar, Chosen
 from chromview.gui.session import Session
 from chromview.gui.toolkit.controls import push_button, refill

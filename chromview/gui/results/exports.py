@@ -7,9 +7,9 @@ from pathlib import Path
 from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QWidget
 
+from chromview.gui.saving import ask_and_write
 from chromview.gui.session import Session
-from chromview.gui.toolkit.prompts import ask_target
-from chromview.gui.toolkit.style import icon
+from chromview.gui.toolkit.controls import new_action
 from chromview.results.sets import write_bed
 from chromview.results.study import Study
 from chromview.results.wording import counted
@@ -31,30 +31,23 @@ def table_exports(parent: QWidget, session: Session, shown: Shown) -> list[QActi
         name = f"{study.project.folder.name}-supplement.xlsx"
         ask_export(parent, session, study, name, partial(whole_lists, study))
 
-    actions = []
-    for picture, text, act in (
-        ("table", "Export table for Excel…", partial(own, ".xlsx")),
-        ("table", "Export table as TSV…", partial(own, ".tsv")),
-        ("export", "Export table as BED…", partial(own, ".bed")),
-        ("layers", "Export all lists as a supplement…", every),
-    ):
-        actions.append(QAction(icon(picture), text, parent))
-        actions[-1].triggered.connect(lambda _=False, act=act: act())
-    return actions
+    return [
+        new_action(parent, "Export table for Excel…", partial(own, ".xlsx"), picture="table"),
+        new_action(parent, "Export table as TSV…", partial(own, ".tsv"), picture="table"),
+        new_action(parent, "Export table as BED…", partial(own, ".bed"), picture="export"),
+        new_action(parent, "Export all lists as a supplement…", every, picture="layers"),
+    ]
 
 
 def ask_export(
     parent: QWidget, session: Session, study: Study, name: str, lists: Callable[[], list[Excerpt]]
 ) -> None:
-    def save(path: Path) -> None:
-        def work(runtime: Runtime) -> str:
-            excerpts = lists()
-            if name.endswith(".bed"):
-                write_bed(excerpts[0].rows, path)
-            else:
-                write_excerpts(study, excerpts, path, runtime)
-            return f"Wrote {counted(sum(len(it.rows) for it in excerpts), 'row')} to {path}"
+    def write(path: Path, runtime: Runtime) -> str:
+        excerpts = lists()
+        if name.endswith(".bed"):
+            write_bed(excerpts[0].rows, path)
+        else:
+            write_excerpts(study, excerpts, path, runtime)
+        return f"Wrote {counted(sum(len(it.rows) for it in excerpts), 'row')} to {path}"
 
-        session.jobs.start("Exporting the table", work, session.message.emit)
-
-    ask_target(parent, "Export the table", name, save)
+    ask_and_write(parent, session, "Export the table", "Exporting the table", name, write)

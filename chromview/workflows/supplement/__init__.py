@@ -14,7 +14,7 @@ from chromview.project.tables import write_tsv
 from chromview.results.glossary import explained
 from chromview.results.kind import Source
 from chromview.results.listings import load_listing, sources
-from chromview.results.study import Study
+from chromview.results.study import Study, as_study
 from chromview.version import __version__
 from chromview.workflows.methods import shown_methods
 from chromview.workflows.supplement.columns import all_columns, as_frame
@@ -46,10 +46,7 @@ def supplement(
     """
     path, runtime = absolute(output), runtime or Runtime()
     _is_workbook(path)
-    if isinstance(project, Study):
-        study = Study.load(project.project, runs) if runs else project
-    else:
-        study = Study.load(project, runs)
+    study = as_study(project, runs)
     for warning in study.warnings(runtime):
         warn(warning)
     if isinstance(lists, Mapping):

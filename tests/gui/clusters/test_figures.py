@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from chromview.figures.clusters import PANELS, selection_figure
+from chromview.figures.clusters import PANELS
+from chromview.figures.clusters.selection import selection_figure
 from chromview.figures.description import Lines, Page
 from chromview.figures.edits import Edits
 from chromview_core.errors import InputError

@@ -43,7 +43,7 @@ def test_a_click_selects_a_cluster_and_another_clears_it(panel, session, drawn):
     assert session.selection.cluster == ClusterRef(PAIRS, 2)
     drawn()
     click(panel.plots, chart_point(panel.plots, 2))
-    assert session.selection.cluster is None
+    assert session.selection.cluster is None and not panel.bar.status.toolTip()
 
 
 def test_a_click_on_the_curve_switches_k_without_a_refit_and_is_kept(panel, session, drawn):

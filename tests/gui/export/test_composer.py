@@ -126,7 +126,7 @@ def test_a_bad_range_is_explained_in_its_panel_and_can_be_mended(qtbot, composer
     pick(qtbot, dialog.menu, "Trajectories")
     drawn(qtbot, dialog)
     low = dialog.form.ranges["y"].ends[0]
-    for typed, kept in (("99", 99), ("1,5", 99), ("-3", -3)):
+    for typed, kept in (("99", 99), ("1,5", 99), ("0,125", 99), ("-3", -3)):
         low.selectAll()
         qtbot.keyClicks(low, typed)
         qtbot.keyClick(low, Qt.Key.Key_Return)

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from qtpy.QtCore import QPoint, QPointF, Qt
 from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QDialog, QTextBrowser
 
 import chromview
 from chromview.figures.description import Image
@@ -64,6 +65,11 @@ def test_from_a_dropped_table_one_click_shows_the_heatmap(window, tmp_path, sett
     assert study.clusters.main.names[0] in pointing.words(view.figure)
     assert f"{len(changing)} of {ROWS} H3K27ac regions" in window.notices.summary.text.text()
     assert window.results.source_box.currentText() == "H3K27ac changes"
+    click(window.notices.summary.design_button)
+    (dialog,) = (it for it in window.findChildren(QDialog) if it.isVisible())
+    designs = dialog.findChild(QTextBrowser).toPlainText()
+    assert "Design of the changes" in designs and "Design of the clusters" in designs
+    dialog.reject()
     click(window.samples.analyse_button)
     settle()
     assert len(window.session.study.project.runs) == 2

@@ -1,8 +1,10 @@
+import pytest
 from qtpy.QtWidgets import QDialog
 
 from chromview.gui.samples.check import CheckDialog
-from chromview.gui.samples.grid import FIELDS
+from chromview.gui.samples.grid import FIELDS, SamplesModel
 from chromview.gui.toolkit.frames import FrameView
+from chromview_core.design import Design, Sample
 from tests.gui.window.acting import click, drop, open_dialog
 from tests.reads.files import random_reads, write_alignments
 from tests.reads.test_libraries import FLY, mostly_duplicates, on
@@ -36,3 +38,10 @@ def test_from_a_folder_to_scales_by_spike_in(window, settle, tmp_path):
     click(window.workspace.intake.editor.add_button)
     settle()
     assert [row.scale for row in window.session.study.project.design] == [None, 10_000, 2500]
+
+
+@pytest.mark.parametrize("typed", ["15.000.000", "15,000,000", "1,5e7", "15 000 000"])
+def test_the_grid_reads_a_total_as_a_sheet_does(typed, tmp_path):
+    model = SamplesModel(Design((Sample(tmp_path / "a.bw", "signal"),)))
+    model.set_cells([(0, "total_reads", typed)])
+    assert model.samples[0].total_reads == 15_000_000
