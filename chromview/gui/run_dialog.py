@@ -56,20 +56,11 @@ class RunDialog(QDialog):
         title = label(capitalized(self.engine.purpose), "title")
         choices = self._row([it for it in usual if not it.group])
         hint = label("Grey values are the defaults.", "muted")
-        vbox(
-            title,
-            choices,
-            *head,
-            self.outline,
-            tabs,
-            hint,
-            self.problem,
-            buttons,
-            on=self,
-            spacing=10,
-        )
+        below = self.outline, tabs, hint, self.problem, buttons
+        vbox(title, choices, *head, *below, on=self, spacing=10)
         self.run_button.setDefault(True)
         self.run_button.setFocus()
+
         shown = self.study.of(self.engine.name)
         last = max((it.run for it in shown), key=lambda run: run.id, default=None)
         self.fill(earlier_arguments(last.arguments or {}) if last else {})

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,11 @@ def absolute(path: PathLike) -> Path:
     """Links are not followed: pipelines link inputs under the names that they want shown."""
     expanded = Path(path).expanduser().absolute()
     return expanded.parent.resolve() / expanded.name if ".." in expanded.parts else expanded
+
+
+def absolute_paths(paths: Iterable[PathLike] | PathLike) -> list[Path]:
+    """Wherever a list of files is taken, so is one file."""
+    return [absolute(it) for it in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 @dataclass(frozen=True)

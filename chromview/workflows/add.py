@@ -1,12 +1,11 @@
 """From files, folders and sheets to samples in a project, without a run."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from chromview.project import Project
-from chromview.project.folder import PathLike, absolute
+from chromview.project.folder import PathLike, absolute, absolute_paths
 from chromview.workflows.inputs import import_samples
 from chromview_core.design import Design
 from chromview_core.errors import InputError
@@ -24,7 +23,7 @@ def add(
     tell: Callable[[str], object] = lambda note: None,
 ) -> Project:
     """Add samples to the project `output`, which is made if need be. `tell` hears of guesses."""
-    given = [absolute(it) for it in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    given = absolute_paths(paths)
     project = Project.open(output) if Project.exists(absolute(output)) else None
     before = project.design if project else Design()
     sheet = proposed(given, before).settled(given[0])

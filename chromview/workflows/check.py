@@ -1,6 +1,5 @@
 """Saying what each file is read as, without analysing or writing anything."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from chromview.project.controls import control_samples
-from chromview.project.folder import PathLike, absolute
+from chromview.project.folder import PathLike, absolute_paths
 from chromview.project.imports import SIGNAL_BIN_SIZE, Import
 from chromview.workflows import library_checks
 from chromview.workflows.inputs import load_genome
@@ -101,10 +100,7 @@ def check(
     A bad file does not stop the others from being checked; see `FileCheck.errors`.
     """
     runtime = runtime or Runtime()
-    paths = [
-        whole_matrix(absolute(file))
-        for file in ([files] if isinstance(files, str | os.PathLike) else files)
-    ]
+    paths = [whole_matrix(path) for path in absolute_paths(files)]
     known = load_genome(genome) if genome else None
     done: dict[Path, FileCheck] = {}
     jobs = []

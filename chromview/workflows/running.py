@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from chromview.project import Change, Project, change_project
-from chromview.project.folder import absolute
+from chromview.project.folder import absolute, absolute_paths
 from chromview.workflows.engines import ENGINES, Engine
 from chromview.workflows.engines.record import PathLike, Request
 from chromview.workflows.inputs import genome_argument
@@ -63,10 +63,9 @@ def _stated(
     for keyword, value in keywords.items():
         name = names.get(keyword, keyword)
         if name in options and options[name].kind is Path:
-            is_path = isinstance(value, str | os.PathLike)
             if options[name].many and value is not None:
-                value = [absolute(it) for it in ([value] if is_path else value)]
-            elif is_path:
+                value = absolute_paths(value)
+            elif isinstance(value, str | os.PathLike):
                 value = absolute(value)
         if value is not None:
             yield name, value

@@ -1,11 +1,11 @@
 """Count tables on their way into a run, for every engine that takes them."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from chromview.project import Import, Project
-from chromview.project.folder import PathLike, absolute
+from chromview.project.folder import PathLike, absolute, absolute_paths
 from chromview.project.manifest import Manifest
 from chromview.workflows.engines.record import Request
 from chromview.workflows.running import given_sheet
@@ -26,8 +26,8 @@ def sheet_with_tables(
     if tables:
         if isinstance(request.samples, Design):
             raise InputError("give either samples or tables, not both")
-        files = [tables] if isinstance(tables, str | os.PathLike) else tables
-        sheet = table_sheet(folder, [*files, *filter(None, [request.samples])], times)
+        files = [*absolute_paths(tables), *absolute_paths(request.samples or ())]
+        sheet = _table_sheet(project.design, files, times)
     else:
         sheet = given_sheet(request)
     notes: list[str] = []
@@ -38,13 +38,11 @@ def sheet_with_tables(
     return replace(given, design=design, notes=(*given.notes, *notes))
 
 
-def table_sheet(folder: PathLike, files: Sequence[PathLike], times: Sequence[str] = ()) -> Sheet:
+def _table_sheet(own: Design, paths: Sequence[Path], times: Sequence[str]) -> Sheet:
     """The rows that dropping these files would add, with labels spelt as in `times`.
 
     A table that is gone keeps the rows that it has in the project, which holds a copy.
     """
-    paths = [absolute(file) for file in files]
-    own = Project.open(folder).design if Project.exists(absolute(folder)) else Design()
     gone = {path for path in paths if not path.exists() and path in own.files}
     spellings = [Sample(paths[0], "table", time=time) for time in times]
     sheet = propose([path for path in paths if path not in gone], spellings, as_tables=True)

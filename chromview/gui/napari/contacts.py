@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QCheckBox
 from chromview.figures.axes import nice_ticks
 from chromview.figures.stacks.contact_maps import GAMMA, megabases
 from chromview.figures.theme import Theme
-from chromview.gui.napari.viewer import Caption, StackViewer, colormap
+from chromview.gui.napari.viewer import Caption, Cell, StackViewer, colormap
 from chromview.gui.session import Session
 from chromview.gui.toolkit.controls import refill
 from chromview.queries.contact_stacks import SPANS, UNIT, ContactStack, build_contact_stack
@@ -26,10 +26,9 @@ _RING = 0.03
 _PAN_DELAY_MS = 300
 
 
-class ContactViewer(StackViewer):
+class ContactViewer(StackViewer[ContactStack]):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Hi-C", _HINT)
-        self.stack: ContactStack | None = None
         self._is_revealing = False
         self.span = self.add_choice("Span")
         refill(self.span, {None: "automatic", **{span: bases(span) for span in SPANS}})
@@ -60,9 +59,7 @@ class ContactViewer(StackViewer):
         self.exportable = contact_stack_view(lambda: stack)
         self.caption.setText(f"{stack.caption}.\nColours: 0 to {stack.high:g} {UNIT}.")
 
-    def add_layers(self, theme: Theme) -> None:
-        stack = self.stack
-        assert stack is not None
+    def add_layers(self, stack: ContactStack, theme: Theme) -> None:
         side, rings = _side(stack), []
         for index, layer in enumerate(stack.layers):
             left = index * _PITCH * side
@@ -91,26 +88,19 @@ class ContactViewer(StackViewer):
             )
         self.put_captions([_captions(stack, t) for t in range(len(stack.times))], theme.text)
 
-    def _cell(self, down: float, across: float) -> tuple[int, int, int] | None:
-        """The layer, row and column at a place of the canvas."""
-        if self.stack is None:
-            return None
-        side = _side(self.stack)
+    def cell_at(self, stack: ContactStack, down: float, across: float) -> Cell | None:
+        side = _side(stack)
         layer, column = divmod(across, _PITCH * side)
-        inside = 0 <= down < side and column < side and 0 <= layer < len(self.stack.layers)
+        inside = 0 <= down < side and column < side and 0 <= layer < len(stack.layers)
         return (int(layer), int(down), int(column)) if inside else None
 
-    def describe(self, time: int, down: float, across: float) -> str | None:
-        if self.stack is None or (cell := self._cell(down, across)) is None:
-            return None
-        first, second = _anchors(self.stack, *cell[1:])
-        value = self.stack.layers[cell[0]].values[time, cell[1], cell[2]]
+    def describe(self, stack: ContactStack, time: int, cell: Cell) -> str:
+        first, second = _anchors(stack, *cell[1:])
+        value = stack.layers[cell[0]].values[time, cell[1], cell[2]]
         return f"{first}\n{second}\n{value:.3g} {UNIT}"
 
-    def activate(self, time: int, down: float, across: float) -> None:
-        if self.stack is None or (cell := self._cell(down, across)) is None:
-            return
-        first, second = _anchors(self.stack, *cell[1:])
+    def activate(self, stack: ContactStack, time: int, cell: Cell) -> None:
+        first, second = _anchors(stack, *cell[1:])
         self._is_revealing = True  # The matrix must not move away from under the pointer.
         self.session.reveal(Locus(first.chrom, first.start, second.end))
         self._is_revealing = False

@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QComboBox
 from chromview.figures.colors import ColorMap, faded
 from chromview.figures.stacks.heatmaps import boundary_mask, group_color, layer_colors, origin
 from chromview.figures.theme import Theme
-from chromview.gui.napari.viewer import Caption, StackViewer, colormap
+from chromview.gui.napari.viewer import Caption, Cell, StackViewer, colormap
 from chromview.gui.session import PeakRef, Session
 from chromview.gui.toolkit.controls import refill
 from chromview.results.sets import set_names
@@ -31,10 +31,9 @@ def _refill(box: QComboBox, titles: Mapping[Any, str]) -> None:
     box.setEnabled(len(titles) > 1)
 
 
-class HeatmapViewer(StackViewer):
+class HeatmapViewer(StackViewer[Stack]):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Heatmaps", _HINT)
-        self.stack: Stack | None = None
         self._options = StackOptions()
         self._boundaries: Any = None
         self.rows, self.calls = self.add_choice("Rows"), self.add_choice("Peaks of")
@@ -92,9 +91,7 @@ class HeatmapViewer(StackViewer):
         self.times, self.exportable = stack.times, stack_view("Heatmaps", lambda: stack)
         self.caption.setText(f"{stack.caption}.")
 
-    def add_layers(self, theme: Theme) -> None:
-        stack = self.stack
-        assert stack is not None
+    def add_layers(self, stack: Stack, theme: Theme) -> None:
         row_height = _height(stack) / len(stack.rows)
         # A pixel is centred on its coordinates, so half of one puts the corner at the origin.
         scale, corner = (1, row_height, 1), np.array([0, row_height / 2, 0.5])
@@ -130,18 +127,14 @@ class HeatmapViewer(StackViewer):
             )
         self.put_captions([_captions(stack, t) for t in range(len(stack.times))], theme.text)
 
-    def _cell(self, down: float, across: float) -> tuple[int, int, int] | None:
-        """The row, layer and column at a place of the canvas."""
-        stack = self.stack
+    def cell_at(self, stack: Stack, down: float, across: float) -> Cell | None:
         layer, column = divmod(int(np.floor(across)), _PITCH)
-        if stack is None or not (0 <= down < _height(stack) and 0 <= layer < len(stack.layers)):
+        if not (0 <= down < _height(stack) and 0 <= layer < len(stack.layers)):
             return None
-        return int(down / _height(stack) * len(stack.rows)), layer, min(column, COLUMNS - 1)
+        return layer, int(down / _height(stack) * len(stack.rows)), min(column, COLUMNS - 1)
 
-    def describe(self, time: int, down: float, across: float) -> str | None:
-        if self.stack is None or (cell := self._cell(down, across)) is None:
-            return None
-        stack, (row, index, column) = self.stack, cell
+    def describe(self, stack: Stack, time: int, cell: Cell) -> str:
+        index, row, column = cell
         layer, group = stack.layers[index], stack.rows["group"][row]
         value = f"{layer.values[time, row, column]:.3g} {layer.unit}"
         lines = [
@@ -151,14 +144,12 @@ class HeatmapViewer(StackViewer):
         ]
         return "\n".join(filter(None, lines))
 
-    def activate(self, time: int, down: float, across: float) -> None:
-        study = self.session.study
-        if self.stack is None or study is None or (cell := self._cell(down, across)) is None:
-            return
-        self.session.reveal(self.stack.locus(cell[0]))
-        calls, label = chosen_calls(study, self._options), self.stack.times[time]
+    def activate(self, stack: Stack, time: int, cell: Cell) -> None:
+        self.session.reveal(stack.locus(cell[1]))
+        study, label = self.session.study, stack.times[time]
+        calls = study and chosen_calls(study, self._options)
         if calls and label in (times := calls.lineage.times):
-            block = int(blocks_of(self.stack.rows[cell[0]], calls)[0])
+            block = int(blocks_of(stack.rows[cell[1]], calls)[0])
             row = block * len(times) + times.index(label)
             self.session.select(item=PeakRef(*calls.key, row) if block >= 0 else None)
 

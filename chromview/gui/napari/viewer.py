@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import napari
 import numpy as np
@@ -30,6 +30,8 @@ from chromview.results.study import Study
 from chromview_core.runtime import Runtime
 
 Caption = tuple[float, float, str]  # Down, across, and the text.
+Cell = tuple[int, int, int]  # A layer, a row and a column.
+Shown = TypeVar("Shown")
 
 _BUILDING = "Building the stack"
 _TEXT_SIZE = 9
@@ -42,7 +44,7 @@ def colormap(colors: ColorMap) -> Any:
     return Colormap(colors.table / 255, name=f"chromview {zlib.crc32(colors.table.tobytes()):08x}")
 
 
-class StackViewer(QWidget):
+class StackViewer(QWidget, Generic[Shown]):
     """napari owns this panel, so closing its window ends everything that the panel listens to.
 
     napari gets indices of rows and bins only: its float32 cannot hold a genomic position.
@@ -51,6 +53,7 @@ class StackViewer(QWidget):
     def __init__(self, session: Session, title: str, hint: str) -> None:
         super().__init__()
         self.session = session
+        self.stack: Shown | None = None
         self.times: tuple[str, ...] = ()
         self.exportable: Exportable | None = None
         self._building = Latest(session.jobs, _BUILDING)
@@ -108,14 +111,17 @@ class StackViewer(QWidget):
         """Work for a background thread, whose result is then called in the window's."""
         raise NotImplementedError
 
-    def add_layers(self, theme: Theme) -> None:
+    def add_layers(self, stack: Shown, theme: Theme) -> None:
         raise NotImplementedError
 
-    def describe(self, time: int, down: float, across: float) -> str | None:
-        """What is at this place of the canvas, if anything."""
+    def cell_at(self, stack: Shown, down: float, across: float) -> Cell | None:
+        """At a place of the canvas."""
         raise NotImplementedError
 
-    def activate(self, time: int, down: float, across: float) -> None:
+    def describe(self, stack: Shown, time: int, cell: Cell) -> str:
+        raise NotImplementedError
+
+    def activate(self, stack: Shown, time: int, cell: Cell) -> None:
         raise NotImplementedError
 
     def add_choice(self, name: str) -> QComboBox:
@@ -134,8 +140,8 @@ class StackViewer(QWidget):
         self._redrawing = True
         try:
             self._set_theme()
-            if self.exportable:
-                self.add_layers(self.session.colors)
+            if self.stack:
+                self.add_layers(self.stack, self.session.colors)
             for layer in [it for it in viewer.layers if it.metadata.get(_OURS)]:
                 if layer.name not in self._drawn:
                     viewer.layers.remove(layer)
@@ -229,7 +235,7 @@ class StackViewer(QWidget):
         self._empty(f"Nothing to show: {in_window(message)}." if message else "")
 
     def _empty(self, why: str) -> None:
-        self.times, self.exportable = (), None
+        self.stack, self.times, self.exportable = None, (), None
         self.caption.setText(why)
         self.redraw()
 
@@ -247,19 +253,24 @@ class StackViewer(QWidget):
         if time in self.times and self._time() is not None:
             self.napari.dims.set_point(0, self.times.index(time))
 
+    def _under(self, place: Sequence[float]) -> tuple[Shown, int, Cell] | None:
+        stack, time = self.stack, self._time()
+        if stack is None or time is None or (cell := self.cell_at(stack, *place)) is None:
+            return None
+        return stack, time, cell
+
     def _moved(self, _: Any, event: Any) -> None:
-        time = self._time()
-        if time is not None and (text := self.describe(time, *event.position[-2:])):
-            self.readout.setText(text)
+        if under := self._under(event.position[-2:]):
+            self.readout.setText(self.describe(*under))
 
     def _dragged(self, _: Any, event: Any) -> Iterator[None]:
         pressed, place, button = np.array(event.pos), event.position[-2:], event.button
         yield
         while event.type == "mouse_move":
             yield
-        time = self._time()
-        if button == 1 and time is not None and abs(event.pos - pressed).sum() <= CLICK_SLACK:
-            self.activate(time, *place)
+        is_click = button == 1 and abs(event.pos - pressed).sum() <= CLICK_SLACK
+        if is_click and (under := self._under(place)):
+            self.activate(*under)
 
     def _export(self) -> None:
         if self.exportable:

@@ -260,7 +260,7 @@ class SamplesEditor(QDialog):
                 raise InputError("choose the genome that these files were aligned to")
             if self._is_new and Project.exists(folder):
                 raise InputError("a project is there already; choose another folder", folder)
-            if then_run and (untimed := untimed_file(design)):
+            if then_run and (untimed := _untimed_file(design)):
                 raise InputError(f"give {untimed.name} a time, or untick it")
             if then_run and (columns := design.counted().select(time="").samples):
                 raise InputError(f"give the column {columns[0].column} a time, or untick it")
@@ -272,6 +272,6 @@ class SamplesEditor(QDialog):
         self.confirmed.emit(Draft(folder, design, genome, then_run=then_run))
 
 
-def untimed_file(design: Design) -> Path | None:
+def _untimed_file(design: Design) -> Path | None:
     reads = (it for it in design.libraries() if it.kind == "reads" and not is_control(it.assay))
     return next((sample.file for sample in reads if not sample.time), None)
