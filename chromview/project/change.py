@@ -2,9 +2,11 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +109,11 @@ class Change:
 
     def load(self, imports: Sequence[Import]) -> None:
         """Read those files that the project does not hold in this form already."""
-        self.check_inputs(wanted.file for wanted in imports)
+        with ThreadPoolExecutor(1) as spare:
+            if any(it.kind == "reads" and it.file not in self._manifest.inputs for it in imports):
+                # Loading numba holds the GIL, and a checksum does not, so they go well together.
+                spare.submit(import_module, "chromview_core.io.reads.counting")
+            self.check_inputs(wanted.file for wanted in imports)
         library = self.library
         needed = {library.name(wanted): wanted for wanted in imports if not library.holds(wanted)}
         # The largest go first, so that no thread is left alone with one at the end.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chromview_core.runtime import Runtime
 
-_BLOCK_BYTES = 4 << 20
+_BLOCK_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,9 @@ def fingerprint(path: Path, known: Fingerprint | None, runtime: Runtime) -> Fing
         return known
     digest = hashlib.sha256()
     with path.open("rb") as file:
-        while block := file.read(_BLOCK_BYTES):
-            digest.update(block)
+        block = memoryview(bytearray(min(_BLOCK_BYTES, status.st_size + 1)))
+        while size := file.readinto(block):
+            digest.update(block[:size])
             runtime.report("Checking inputs", file.tell() / max(1, status.st_size))
     return Fingerprint(status.st_size, status.st_mtime_ns, digest.hexdigest())
 

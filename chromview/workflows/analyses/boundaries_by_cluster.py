@@ -17,7 +17,6 @@ from chromview_core.analysis.neighbours import genome_order
 from chromview_core.analysis.profiles import in_one_cluster
 from chromview_core.analysis.significance import q_values
 from chromview_core.dynamics import GAINS, LOSSES
-from chromview_core.intervals import nearest
 from chromview_core.runtime import Runtime
 
 _MOVES = {"widen": GAINS, "narrow": LOSSES}
@@ -34,14 +33,12 @@ class Linked:
 
     def blocks(self, regions: pl.DataFrame) -> pl.Series:
         """The block whose peaks are nearest to each region's middle, if they reach its flanks."""
-        calls, middle = self.called.calls, (pl.col("start") + pl.col("end")) // 2
-        kept = np.flatnonzero(calls.has_peak)
-        rows, distances = nearest(
-            regions.select("chrom", start=middle, end=middle + 1), calls.extents[kept]
-        )
+        middle = (pl.col("start") + pl.col("end")) // 2
+        middles = regions.select("chrom", start=middle, end=middle + 1)
+        blocks, distances = self.called.calls.nearest_blocks(middles)
         reach = ((regions["feature_end"] - regions["feature_start"]) // 2).to_numpy()
-        found = pl.Series("block", np.r_[kept, -1][rows])
-        return found.scatter(np.flatnonzero((rows < 0) | (distances > reach)), None)
+        too_far = np.flatnonzero((blocks < 0) | (distances > reach))
+        return pl.Series("block", blocks).scatter(too_far, None)
 
     def regions(self, kind: str) -> pl.DataFrame:
         """A region of this type for each `block` whose regions all lie in one cluster."""

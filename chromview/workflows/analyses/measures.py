@@ -121,10 +121,8 @@ def boundary_measure(
     study: Study, subject: Called, regions: pl.DataFrame, runtime: Runtime
 ) -> Measure:
     """Both moving stretches of the block at each region, together."""
-    calls = subject.calls
-    kept = np.flatnonzero(calls.has_peak)
-    rows, distance = nearest(regions, calls.extents[kept])
-    blocks = np.where(distance == 0, kept[rows], -1)
+    blocks, distance = subject.calls.nearest_blocks(regions)
+    blocks = np.where(distance == 0, blocks, -1)
     course = block_courses(study, subject, runtime).boundary[blocks]
     return Measure(course, blocks, words={1: "spreads", -1: "retreats"})
 

@@ -147,9 +147,13 @@ class Grouped:
 
     def size(self, regions: pl.DataFrame) -> Floats:
         """(2, regions): the logarithms of their width and of their mean signal."""
-        signal = self.signal(regions).mean(axis=(1, 2))
         widths = np.log1p((regions["end"] - regions["start"]).to_numpy())
-        return np.stack([widths, signal if self.clusters.log_scale else log_signal(signal)])
+        return np.stack([widths, self.log_mean(self.signal(regions))])
+
+    def log_mean(self, signal: Floats) -> Floats:
+        """Of each region in (regions, marks, times)."""
+        means = signal.mean(axis=(1, 2))
+        return np.asarray(means if self.clusters.log_scale else log_signal(means))
 
     def with_names(self, table: pl.DataFrame) -> pl.DataFrame:
         """`cluster` and `cluster_name` first."""
@@ -185,8 +189,11 @@ def grouped(study: Study) -> list[Grouped]:
         raise MissingData(
             "the regions have no positions: cluster a table with chrom, start and end"
         )
-    return [
-        Grouped(clusters, clustering, condition)
-        for clustering in clusters.clusterings.values()
-        for condition in clusters.conditions
-    ]
+    return clusterings(study)
+
+
+def clusterings(study: Study) -> list[Grouped]:
+    """Also those of a table without positions."""
+    if (own := study.clusters) is None:
+        return []
+    return [Grouped(own, it, name) for it in own.clusterings.values() for name in own.conditions]

@@ -29,13 +29,14 @@ def _response(study: Study, subject: Called, by_nearest: bool) -> tuple[Response
     calls = subject.calls
     levels = other_data.expression(study, subject.boundaries.condition, calls.lineage.times)
     starts, with_peak = other_data.tss_table(study), np.flatnonzero(calls.has_peak)
+    blocks: Ints
     if by_nearest:
         rows, distances = nearest(calls.extents[with_peak], starts)
         near = (rows >= 0) & (distances <= _NEAREST_WITHIN)
         blocks, names = with_peak[near], starts["name"].gather(rows[near])
     else:
-        rows, distances = nearest(starts, calls.extents[with_peak])
-        blocks, names = with_peak[rows[distances == 0]], starts["name"].filter(distances == 0)
+        blocks, distances = calls.nearest_blocks(starts)
+        blocks, names = blocks[distances == 0], starts["name"].filter(distances == 0)
     links = pl.DataFrame({"block": blocks, "gene": names, "row": levels.rows(names)}).drop_nulls()
     if links["block"].n_unique() < _FEWEST_BLOCKS:
         cause = f"fewer than {_FEWEST_BLOCKS} blocks have a measured gene ({levels.match})"

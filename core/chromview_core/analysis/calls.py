@@ -8,6 +8,7 @@ import polars as pl
 
 from chromview_core.arrays import Bools, Floats, Ints, Numbers
 from chromview_core.dynamics import CHANGES, DYNAMICS, UNSURE, WORDS, span
+from chromview_core.intervals import nearest
 from chromview_core.lineage import Lineage
 
 
@@ -106,6 +107,12 @@ class Calls:
                 "name": first["block"].cast(pl.String),
             }
         )
+
+    def nearest_blocks(self, regions: pl.DataFrame) -> tuple[Ints, Ints]:
+        """For each region, the nearest block with a peak and its distance; -1 if there is none."""
+        kept = np.flatnonzero(self.has_peak)
+        rows, distances = nearest(regions, self.extents[kept])
+        return np.r_[kept, -1][rows], distances
 
     @cached_property
     def size(self) -> Floats:

@@ -8,11 +8,10 @@ import polars as pl
 
 from chromview.results.caching import remembered
 from chromview.results.changes import Changes
-from chromview.results.clusters import Clusters
 from chromview.results.listings import with_nearest_gene
 from chromview.results.study import Study
 from chromview.workflows.analyses.finding import MissingData
-from chromview.workflows.analyses.subjects import Called, Grouped, Origin
+from chromview.workflows.analyses.subjects import Called, Grouped, Origin, clusterings
 from chromview_core.analysis.calls import log_signal
 from chromview_core.analysis.enrichment import stratify
 from chromview_core.arrays import Floats, Ints
@@ -146,7 +145,7 @@ def of_clustering(study: Study, subject: Grouped) -> Background:
         return Background(
             name + f" in {subject.condition}" * bool(subject.condition),
             as_rows(members, "condition"), as_rows(places, "gene"),
-            _log_mean(subject.clusters, subject.signal(tested)), subject.origin, study.genes,
+            subject.log_mean(subject.signal(tested)), subject.origin, study.genes,
         )  # fmt: skip
 
     key = "background", "members", subject.clustering.name, subject.condition
@@ -177,7 +176,7 @@ def _of_open_regions(study: Study, subject: Grouped) -> Background:
     clusters = subject.clusters
     rows, signal = as_rows(clusters.regions, "gene"), np.mean(clusters.signal, axis=0)
     return Background(
-        "open regions", rows, rows, _log_mean(clusters, signal), subject.origin, study.genes
+        "open regions", rows, rows, subject.log_mean(signal), subject.origin, study.genes
     )
 
 
@@ -186,11 +185,6 @@ def _of_annotation(genes: pl.DataFrame) -> Background:
     return Background(
         "annotated genes", as_rows(places), places, np.zeros(len(places)), Origin(), genes, True
     )
-
-
-def _log_mean(clusters: Clusters, signal: Floats) -> Floats:
-    means = signal.mean(axis=(1, 2))
-    return np.asarray(means if clusters.log_scale else log_signal(means))
 
 
 def _promoters(names: pl.Series, genes: pl.DataFrame | None) -> pl.DataFrame:
@@ -205,17 +199,6 @@ def _promoters(names: pl.Series, genes: pl.DataFrame | None) -> pl.DataFrame:
         end=pl.col("start") + _PROMOTER_FLANK,
     )  # fmt: skip
     return as_rows(places.join(starts, "name", "left", maintain_order="left"), "gene", "strand")
-
-
-def clusterings(study: Study) -> list[Grouped]:
-    """Also those of a table without positions."""
-    clusters = study.clusters
-    return [
-        Grouped(clusters, clustering, condition)
-        for clustering in (clusters.clusterings.values() if clusters else ())
-        if clusters
-        for condition in clusters.conditions
-    ]
 
 
 def result_backgrounds(study: Study) -> list[Background]:

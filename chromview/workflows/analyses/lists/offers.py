@@ -13,7 +13,7 @@ from chromview.workflows.analyses.lists import backgrounds
 from chromview.workflows.analyses.lists.backgrounds import Background
 from chromview.workflows.analyses.lists.matching import of_loci
 from chromview.workflows.analyses.lists.subject import Lists, Offer
-from chromview.workflows.analyses.subjects import Called, Grouped
+from chromview.workflows.analyses.subjects import Called, Grouped, clusterings
 from chromview_core.analysis.patterns import PATTERNS, name_patterns, whole_course_sets
 from chromview_core.analysis.significance import ALPHA
 from chromview_core.arrays import Bools
@@ -22,7 +22,7 @@ _WORDS = {"log2": ("q", "up", "down"), "extent": ("extent_q", "wider", "narrower
 
 
 def of_clusters(study: Study) -> list[Offer]:
-    found = [(it, backgrounds.of_clustering(study, it)) for it in backgrounds.clusterings(study)]
+    found = [(it, backgrounds.of_clustering(study, it)) for it in clusterings(study)]
     return [Offer(it.about, partial(_clusters, it, own), own) for it, own in found]
 
 
