@@ -31,6 +31,7 @@ def start_application() -> QApplication:
 
 
 def start_window(paths: Sequence[Path]) -> "MainWindow":
+    gc.disable()  # What is made now is there to stay, and searching it takes a tenth of the launch.
     from chromview.gui.window import MainWindow  # Only now, behind the splash.
 
     window = MainWindow()
@@ -40,6 +41,7 @@ def start_window(paths: Sequence[Path]) -> "MainWindow":
     else:
         window.show()
     gc.freeze()  # Or every full collection would stall the window to walk through its libraries.
+    gc.enable()
     status = WarmUpStatus()
     window.statusBar().insertPermanentWidget(0, status)
     QTimer.singleShot(_WARM_UP_DELAY_MS, status.start)

@@ -5,15 +5,7 @@ from pathlib import Path
 
 from qtpy.QtCore import QByteArray, QEvent, QSize, Qt
 from qtpy.QtGui import QCloseEvent, QGuiApplication
-from qtpy.QtWidgets import (
-    QHBoxLayout,
-    QMainWindow,
-    QStackedWidget,
-    QTabWidget,
-    QToolBar,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QToolBar
 
 from chromview.figures.exportable import Exporting
 from chromview.gui.analyses import AnalysesTab
@@ -33,6 +25,8 @@ from chromview.gui.samples.panel import SamplesPanel
 from chromview.gui.session import Session
 from chromview.gui.toolkit.drops import accept_drops
 from chromview.gui.toolkit.errors import ErrorDialog, as_sentence
+from chromview.gui.toolkit.layouts import FLUSH, hbox, holder, vbox
+from chromview.gui.toolkit.precedence import WINDOW_FIRST
 from chromview.gui.toolkit.prompts import ask_files, ask_folder, present, settings
 from chromview.gui.toolkit.style import ThemeName, apply_theme, label, menu_button, short_path
 from chromview.gui.toolkit.terms import Terms
@@ -67,7 +61,7 @@ class MainWindow(QMainWindow):
         self.results = ResultsPanel(session)
         self.workspace = Workspace(session, self)
         self.notices = Notices(self)
-        self.runs_dialog = RunsDialog(session, self)
+        self._runs: RunsDialog | None = None
         self.tabs = QTabWidget()
         panels = {"Samples": self.samples, "Clusters": self.clusters}
         self._room = Room(self, panels | {"Inspector": self.inspector, "Results": self.results})
@@ -89,7 +83,6 @@ class MainWindow(QMainWindow):
             self.resize(_LARGEST.boundedTo(self.screen().availableSize() - _FRAME))
             self.is_cramped = self.size() != _LARGEST
         Terms(self)
-        Terms(self.runs_dialog)
         self._study_changed()
 
     def _lay_out(self) -> None:
@@ -98,14 +91,8 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.changes, "Changes")
         self.tabs.addTab(self.meaning, "Meaning")
         self.tabs.addTab(self.analyses, "Analyses")
-        views = QWidget()
-        column = QVBoxLayout(views)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.notices)
-        column.addWidget(self.tabs, 1)
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(views)
+        self._pages.addWidget(holder(vbox(self.notices, (self.tabs, 1), margins=FLUSH, spacing=0)))
         self.setCentralWidget(self._pages)
         self.addToolBar(self._toolbar)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -115,15 +102,10 @@ class MainWindow(QMainWindow):
     def _add_menu_buttons(self) -> None:
         """Beside the tabs, for what a newcomer would not think to look for in the menu bar."""
         self.export_button = menu_button("Export", "Figures, tables and tracks", self.menus.export)
-        corner = QWidget()
-        row = QHBoxLayout(corner)
-        row.setContentsMargins(0, 0, 2, 0)
-        row.setSpacing(2)
         self.tracks_button = menu_button("Tracks", "Show or hide tracks", self.locus.tracks_menu)
-        row.addWidget(self.tracks_button)
-        row.addWidget(menu_button("napari", "Heatmaps and Hi-C over time", self.menus.napari))
-        row.addWidget(self.export_button)
-        self.tabs.setCornerWidget(corner)
+        napari = menu_button("napari", "Heatmaps and Hi-C over time", self.menus.napari)
+        row = hbox(self.tracks_button, napari, self.export_button, margins=(0, 0, 2, 0), spacing=2)
+        self.tabs.setCornerWidget(holder(row))
 
     def _connect(self) -> None:
         session, workspace = self.session, self.workspace
@@ -140,8 +122,6 @@ class MainWindow(QMainWindow):
             button.clicked.connect(act)
         self.welcome.recent_chosen.connect(workspace.open_project)
         self.samples.engine_chosen.connect(self.show_engine)
-        self.runs_dialog.show_requested.connect(workspace.show_runs)
-        self.runs_dialog.delete_requested.connect(workspace.delete_runs)
         workspace.run_wanted.connect(self._offer_a_run, Qt.ConnectionType.QueuedConnection)
         workspace.run_finished.connect(self._run_finished)
         workspace.analysed.connect(self._analysed)
@@ -217,6 +197,17 @@ class MainWindow(QMainWindow):
         dialog.scales_chosen.connect(self.workspace.intake.offer_scales)
         present(dialog)
 
+    @property
+    def runs_dialog(self) -> RunsDialog:
+        """Made when first wanted, since it fills itself anew at every change."""
+        if self._runs is None:
+            self._runs = RunsDialog(self.session, self)
+            self._runs.show_requested.connect(self.workspace.show_runs)
+            self._runs.delete_requested.connect(self.workspace.delete_runs)
+            self._runs.set_stale(self.workspace.inputs.status.stale)
+            Terms(self._runs)
+        return self._runs
+
     def show_runs(self) -> None:
         self.runs_dialog.show()
         self.runs_dialog.raise_()
@@ -226,6 +217,8 @@ class MainWindow(QMainWindow):
         self._room.save()
         settings().setValue("geometry", self.saveGeometry())
         self.hide()
+        if self._runs:
+            self._runs.close()
         self.workspace.intake.forget()
         self.workspace.follower.stop()
         self.session.close()
@@ -237,7 +230,12 @@ class MainWindow(QMainWindow):
             self.workspace.leave(self.close)
         else:
             self.shut_down()
-            self.runs_dialog.close()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with WINDOW_FIRST:  # Every view is painted from here.
+            return super().event(event)
 
     def changeEvent(self, event: QEvent) -> None:
         """Coming back from another program is when inputs are likely to have changed."""
@@ -262,7 +260,8 @@ class MainWindow(QMainWindow):
         self._give_room()
         if study is None:
             self.welcome.set_recent(recent_projects())
-            self.runs_dialog.hide()
+            if self._runs:
+                self._runs.hide()
         elif is_another:
             is_table = study.changes and not study.project.design.libraries()
             self.tabs.setCurrentWidget(self.changes if is_table else self.locus)
@@ -329,7 +328,8 @@ class MainWindow(QMainWindow):
     def _inputs_changed(self) -> None:
         status = self.workspace.inputs.status
         self.notices.show_status(status, self.session.study)
-        self.runs_dialog.set_stale(status.stale)
+        if self._runs:
+            self._runs.set_stale(status.stale)
 
 
 def _saved_theme() -> ThemeName:

@@ -61,9 +61,6 @@ class _Calls:
     def present(self) -> Bools:
         return np.asarray(self.ends[1] > self.ends[0])
 
-    def take(self, blocks: Ints) -> "_Calls":
-        return _Calls(*(np.take(part, blocks, axis=-2) for part in vars(self).values()))
-
 
 def descent(lineage: Lineage) -> list[tuple[int, bool]]:
     """Each row's time point, and whether it repeats a parent to start another of its branches.
@@ -131,7 +128,8 @@ class RibbonTrack(Track):
                 wide[:] = False
             few = thinned(starts[~wide], ends[~wide], frame.cell(pane, len(blocks)))
             marks = self._selection(frame, pane, height)
-            marks += self._ticks(page, rows, self._calls(blocks[~wide][few]), bar)
+            if len(few):
+                marks += self._ticks(page, rows, self._calls(blocks[~wide][few]), bar)
             if wide.any():
                 calls = self._calls(blocks[wide])
                 marks += self._ribbons(page, pane, rows, calls, bar)
@@ -183,28 +181,19 @@ class RibbonTrack(Track):
         return blocks[:, None] * len(self._times) + np.arange(len(self._times))
 
     def _calls(self, blocks: Ints) -> _Calls:
-        rows, peaks = self._peak_rows(blocks), self.boundaries.peaks
-        flat = pl.Series(rows.ravel())
-
-        def numbers(name: str) -> Floats:
-            values = np.nan_to_num(peaks[name][flat].to_numpy())
-            return np.asarray(values, float).reshape(rows.shape)
-
-        def words(name: str) -> Ints:
-            coded = peaks[name][flat].to_frame().select(word_codes(name))
-            return coded.to_numpy().reshape(rows.shape)
-
-        sides = np.array([words(side) for side in _SIDES])
+        rows, words = self._peak_rows(blocks), ("dynamic", *_SIDES)
+        chances = [f"{side}_{word}" for side in _SIDES for word in SIDE_WORDS]
+        numbers = ["start", "end", "posterior", *chances]
+        # In one piece, since each call of polars costs more than these few rows do.
+        own = self.boundaries.peaks[[*words, *numbers]][rows.ravel()]
+        table = own.select_seq(*map(word_codes, words), *numbers).to_numpy()
+        columns = np.nan_to_num(table.T).reshape(own.width, *rows.shape)
+        (dynamic, *sides), ends, posterior = columns[:3].astype(int), columns[3:5], columns[5]
         sure = [
-            np.select(
-                [own == WORDS.index(it) for it in SIDE_WORDS],
-                [numbers(f"{side}_{it}") for it in SIDE_WORDS],
-                1.0,
-            )
-            for side, own in zip(_SIDES, sides, strict=True)
+            np.select([side == WORDS.index(it) for it in SIDE_WORDS], list(by_word), 1.0)
+            for side, by_word in zip(sides, np.split(columns[6:], 2), strict=True)
         ]
-        ends = np.array([numbers("start"), numbers("end")])
-        return _Calls(rows, ends, words("dynamic"), numbers("posterior"), sides, np.array(sure))
+        return _Calls(rows, ends, dynamic, posterior, np.array(sides), np.array(sure))
 
     def _selection(self, frame: Frame, pane: Pane, height: float) -> list[Mark]:
         peak, page = frame.emphasis.peak, frame.page
@@ -219,8 +208,6 @@ class RibbonTrack(Track):
         return [Rects(*edges, faded(accent, 0.05), faded(accent, 0.55), page.hairline)]
 
     def _ticks(self, page: Page, rows: Sequence[Row], calls: _Calls, bar: Color) -> list[Mark]:
-        if not calls.rows.size:
-            return []
         times, middles = self._columns(rows)
         dynamic = calls.dynamic[:, times]
         block, row = np.nonzero(calls.present[:, times])

@@ -90,7 +90,7 @@ def time_wash(frame: Frame, rows: Sequence[Row]) -> list[Mark]:
     own = [row for row in rows if row.time and row.time == frame.emphasis.time]
     down = [row.top for row in own], [row.bottom for row in own]
     across = frame.gutter.titles, frame.panes[-1].right
-    return [Rects(*across, *down, frame.page.theme.wash)] * bool(own)
+    return [Rects(*across, *down, frame.page.theme.wash)] if own else []
 
 
 def _ticks(page: Page, pane: Pane, height: float) -> list[Mark]:
@@ -110,10 +110,11 @@ def _ticks(page: Page, pane: Pane, height: float) -> list[Mark]:
     small = max(1.0, step / (4 if f"{step:.0e}"[0] == "2" else 5))
     minor = np.arange(np.ceil(locus.start / small), locus.end // small + 1) * small
     floor = height - page.hairline
+    # The baseline and every tick are one mark, since this is drawn anew in each frame of a pan.
+    across = np.append(minor, ticks)[:, None].repeat(2, 1)
+    down = floor - size * np.repeat([(0, 0), (0.2, 0), (0.45, 0)], [1, len(minor), len(ticks)], 0)
     return [
-        Lines([locus.start, locus.end], floor, theme.axis, page.hairline),
-        Lines(minor[:, None], [floor - 0.2 * size, floor], theme.axis, page.hairline),
-        Lines(ticks[:, None], [floor - 0.45 * size, floor], theme.axis, page.hairline),
+        Lines(np.vstack([[locus.start, locus.end], across]), down, theme.axis, page.hairline),
         Texts(ticks, floor - size, texts, theme.muted, SMALL * size, "center"),
     ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qtpy.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from qtpy.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from qtpy.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from qtpy.QtWidgets import QScrollBar
 
@@ -55,13 +55,15 @@ class Canvas(Scene):
         self.frame: Frame | None = None
         self.overlay: Sequence[Mark] = ()  # What a gesture shows of itself, on the page.
         self._other_end: tuple[str, float] | None = None  # The middle of the second pane.
-        self._legend = QImage()
+        self._legend: QImage | None = None
+        self._resizing = QTimer(self, singleShot=True)  # Docks resize it several times in one go.
+        self._resizing.timeout.connect(self._lay_out)
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Tracks")
         self.setMinimumSize(320, 140)
         self.tiles.arrived.connect(self.redraw)
-        self.scroll_bar.valueChanged.connect(self._refresh)
+        self.scroll_bar.valueChanged.connect(lambda: self._refresh())
         arrangement.changed.connect(self._lay_out)
         session.theme_changed.connect(self._lay_out)
         session.locus_changed.connect(self._moved)
@@ -182,7 +184,7 @@ class Canvas(Scene):
         return bool(super().event(event))
 
     def resized(self, event: QResizeEvent) -> None:
-        self._lay_out()
+        self._resizing.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -205,6 +207,7 @@ class Canvas(Scene):
         for panel in ruler_panels(frame, bookmarks):
             paint_panel(painter, panel)
         if stack.legend.height:
+            self._legend = self._legend or render(stack.legend, self.devicePixelRatioF())
             painter.drawImage(0, stack.bottom, self._legend)
         if self.overlay:
             whole = Box(0, 0, self.width(), self.height())
@@ -235,30 +238,25 @@ class Canvas(Scene):
     def _moved(self, jump: bool) -> None:
         if jump and self._other_end:
             self._set_other_end(None)
-        self._order(jump)
+        self._refresh(jump)
 
     def _lay_out(self) -> None:
-        self.stack = None
+        self._resizing.stop()
+        self.stack = self._legend = None
         if shown := shown_tracks(self.tracks, self.arrangement.layout):
             page = Page(self.width(), None, SCREEN_FONT_SIZE, self.session.colors)
             stack = self.stack = lay_out(shown, page, self.height())
-            self._legend = render(stack.legend, self.devicePixelRatioF())
             self.scroll_bar.setPageStep(max(1, stack.fold - stack.top))
             self.scroll_bar.setMaximum(stack.overflow)
         self._refresh()
 
-    def _refresh(self) -> None:
-        self._order(jump=False)
-
-    def _order(self, jump: bool) -> None:
+    def _refresh(self, jump: bool = False) -> None:
         stack, loci, self.frame = self.stack, self.loci, None
         visible: list[Order] = []
         hidden: list[Order] = []
         if stack and loci:
-            panes, ratio = (
-                side_by_side(loci, stack.page, stack.gutter, _MARGIN),
-                self.devicePixelRatioF(),
-            )
+            panes = side_by_side(loci, stack.page, stack.gutter, _MARGIN)
+            ratio = self.devicePixelRatioF()
             self.frame = Frame(stack.page, stack.gutter, panes, emphasis_of(self.session.selection))
             in_sight = {slot.track for slot in stack.visible(self.scroll_bar.value())}
             for slot in stack.slots if self.isVisible() else ():

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from qtpy.QtCore import QRectF, Qt
+from qtpy.QtCore import QRect, Qt
 from qtpy.QtGui import QMouseEvent, QPainter
 
 from chromview.figures.colors import faded
@@ -22,6 +22,7 @@ class Strip(ChartView):
         super().__init__(session, fit_height=True)
         self._shown: object = None
         self._size = 0
+        self._box = QRect()  # Where the view is.
         self.setFixedHeight(28)
         self.setMinimumWidth(90)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -32,19 +33,21 @@ class Strip(ChartView):
 
     def draw(self, painter: QPainter) -> None:
         super().draw(painter)
-        locus, theme = self._session.locus, self._session.colors
+        theme, self._box = self._session.colors, self._view_box()
+        if not self._box.isNull():
+            painter.setPen(to_qcolor(theme.grid))
+            painter.drawRect(0, 0, self.width() - 1, self.height() - 1)
+            painter.setPen(to_qcolor(theme.accent))
+            painter.setBrush(to_qcolor(faded(theme.accent, 0.22)))
+            painter.drawRect(self._box)
+
+    def _view_box(self) -> QRect:
+        locus, room = self._session.locus, self.width() - 1
         if locus is None or not self._size:
-            return
-        scale, height = (self.width() - 1) / self._size, self.height() - 1
-        width = max(_LEAST_BOX, locus.span * scale)
-        left = min(
-            max(0, (locus.start + locus.end) / 2 * scale - width / 2), self.width() - 1 - width
-        )
-        painter.setPen(to_qcolor(theme.grid))
-        painter.drawRect(0, 0, self.width() - 1, height)
-        painter.setPen(to_qcolor(theme.accent))
-        painter.setBrush(to_qcolor(faded(theme.accent, 0.22)))
-        painter.drawRect(QRectF(left, 0, width, height))
+            return QRect()
+        width = max(_LEAST_BOX, round(locus.span * room / self._size))
+        left = round((locus.start + locus.end) / 2 * room / self._size - width / 2)
+        return QRect(min(max(0, left), room - width), 0, width, self.height() - 1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._go(event, jump=True)
@@ -75,4 +78,5 @@ class Strip(ChartView):
                 self.setToolTip(plain(f"{what}. Click or drag to go there."))
             else:
                 self.set_builder(None)
-        self.redraw()
+        if self._view_box() != self._box:
+            self.redraw()

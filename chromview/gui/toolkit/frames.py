@@ -1,6 +1,7 @@
 """A DataFrame in a table view. Only the rows on screen ever become Python objects."""
 
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -157,10 +158,12 @@ class FrameView(QTableView):
         count = model.rowCount()
         spread = range(count - 1, -1, -max(1, count // _SAMPLED_ROWS))
         words = cs.string() | cs.categorical() | cs.enum()
-        texts = model.frame.head(20_000).select(words.cast(pl.String))
-        longest = [text.str.len_bytes().arg_max() for text in texts]
-        longest += [it.arg_min() for it in model.frame.select(cs.float())]  # Such as "< 0.001".
-        rows = [model.cells(number) for number in {*spread, *longest} if number is not None]
+        longest = model.frame.head(20_000).select_seq(
+            words.cast(pl.String).str.len_bytes().arg_max(),
+            cs.float().arg_min(),  # Such as "< 0.001".
+        )
+        numbers = {*spread, *chain(*longest.rows())}
+        rows = [model.cells(number) for number in numbers if number is not None]
         for column, name in enumerate(model.columns):
             cells = [row[column] for row in rows]
             widths = [measure(cell[DISPLAY]) + _decoration_width(cell) for cell in cells]

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from qtpy.QtCore import QObject, Qt, Signal
 
+from chromview.gui.toolkit.precedence import WINDOW_FIRST, give_way
 from chromview_core.errors import Cancelled, explain
 from chromview_core.runtime import Progress, Runtime
 
@@ -52,6 +53,7 @@ class Job(QObject):
     def _report(self, progress: Progress) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+        give_way()
         stage, when = self._last_report
         now = time.monotonic()
         is_news = progress.stage != stage or progress.likelihood is not None
@@ -60,6 +62,7 @@ class Job(QObject):
             self.progressed.emit(progress)
 
     def _run(self) -> None:
+        give_way()
         try:
             self._ended.emit(self._work(Runtime(progress=self._report)), None)
         except BaseException as error:  # Whatever it is, the window has to hear of it.
@@ -68,10 +71,11 @@ class Job(QObject):
     def _deliver(self, result: Any, error: BaseException | None) -> None:
         self.worker.join()
         try:
-            if error is None:
-                self._done(result)
-            elif not isinstance(error, Cancelled):
-                self._failed(error)
+            with WINDOW_FIRST:
+                if error is None:
+                    self._done(result)
+                elif not isinstance(error, Cancelled):
+                    self._failed(error)
         finally:
             self.finished.emit()
             # Its work and whatever is connected to it may hold a whole study.

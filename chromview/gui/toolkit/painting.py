@@ -27,15 +27,15 @@ from chromview.figures.shapes import (
     Raster,
     Shape,
     Stamps,
-    block_outlines,
     shapes,
-    staircase,
 )
 from chromview.figures.text import FONT_FAMILY, FONT_FILES, text_width
+from chromview.gui.toolkit.precedence import give_way
 from chromview_core.arrays import Floats, Ints
 
 _SMOOTH = QPainter.RenderHint.Antialiasing
-_FEW = 32  # Rectangles that are quicker one by one than as a path.
+_PREMULTIPLIED = QImage.Format.Format_ARGB32_Premultiplied
+_FEW = 32  # Rectangles that are quicker one by one than as a picture.
 _CROWD = 5000  # Points that are quicker to count by pixel than to draw one by one.
 _FAR = 30_000  # Qt's rasteriser keeps pixel coordinates in 16 bits.
 
@@ -63,6 +63,7 @@ def paint_panel(painter: QPainter, panel: Panel) -> None:
         if panel.clip:
             painter.setClipRect(device.place(panel.box).toRect(), Qt.ClipOperation.IntersectClip)
         for shape in shapes(panel):
+            give_way()
             device.draw(shape)
     finally:
         painter.restore()
@@ -83,7 +84,7 @@ def render(figure: Figure, ratio: float = 1.0, zoom: float = 1.0) -> QImage:
 def picture(panels: Sequence[Panel], box: Box, ratio: float) -> QImage:
     """What the panels draw inside a box of the page, on nothing."""
     width, height = math.ceil(box.width * ratio), math.ceil(box.height * ratio)
-    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    image = QImage(width, height, _PREMULTIPLIED)
     image.setDevicePixelRatio(ratio)
     image.fill(0)
     with QPainter(image) as painter:
@@ -115,6 +116,7 @@ class _Device:
         self._painter = painter
         ratio, page = painter.device().devicePixelRatioF(), painter.worldTransform()
         self._scale, self._dx, self._dy = page.m11() * ratio, page.dx() * ratio, page.dy() * ratio
+        self._size = painter.device().width() * ratio, painter.device().height() * ratio
         self._pixels = QTransform.fromScale(1 / ratio, 1 / ratio)
         painter.setWorldTransform(self._pixels)
 
@@ -157,23 +159,33 @@ class _Device:
         top = np.rint(self._y(np.minimum.reduceat(top, firsts)))
         bottom = np.rint(self._y(np.maximum.reduceat(bottom, firsts)))
         edges = np.r_[edges[firsts], max(edges[-1], edges[firsts[-1]] + 1)]
-        x, y = np.hstack([staircase(edges, top), staircase(edges[::-1], bottom[::-1])])
-        self._fill(x[None], y[None], shape.ink)
+        self._cover(edges[:-1], edges[1:], top, bottom, shape.ink)
 
     def _fill_rects(
         self, left: Floats, top: Floats, width: Floats, height: Floats, ink: Ink
     ) -> None:
+        if left.size > _FEW:
+            self._cover(left, left + width, top, top + height, ink)
+            return
         self._painter.setRenderHint(_SMOOTH, False)
         color = QColor(*ink)
-        if left.size > _FEW:
-            self._fill(*block_outlines(left, left + width, top, top + height), ink)
-            return
-        for rect in zip(*(part.tolist() for part in (left, top, width, height)), strict=True):
+        for rect in np.array([left, top, width, height]).T.tolist():
             self._painter.fillRect(QRectF(*rect), color)
 
-    def _fill(self, x: Floats, y: Floats, ink: Ink) -> None:
-        self._painter.setRenderHint(_SMOOTH, False)
-        self._painter.fillPath(_path(x, y), QColor(*ink))
+    def _cover(self, left: Floats, right: Floats, top: Floats, bottom: Floats, ink: Ink) -> None:
+        """The union of rectangles, as one picture. A path of thousands is slow to fill."""
+        xs, (x0, x1) = _cuts(left, right, self._size[0])
+        ys, (y0, y1) = _cuts(top, bottom, self._size[1])
+        if len(xs) < 2 or len(ys) < 2:
+            return
+        y0, y1, cells = y0 * len(xs), y1 * len(xs), len(xs) * len(ys)
+        corners = np.bincount(np.append(y0 + x0, y1 + x1), minlength=cells)
+        corners -= np.bincount(np.append(y0 + x1, y1 + x0), minlength=cells)
+        inside = corners.reshape(len(ys), -1).cumsum(0).cumsum(1)[:-1, :-1] > 0
+        color = np.uint32(QColor(*ink).rgba())
+        pixels = (inside * color).repeat(np.diff(xs), 1).repeat(np.diff(ys), 0)
+        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32)
+        self._painter.drawImage(int(xs[0]), int(ys[0]), image)
 
     def _paths(self, x: Floats, y: Floats, shape: Paths) -> None:
         painter, width = self._painter, shape.width * self._scale
@@ -219,7 +231,7 @@ class _Device:
     def _stamps(self, shape: Stamps) -> None:
         outline = shape.outline * self._scale
         reach = math.ceil(abs(outline).max() + shape.width * self._scale) + 1
-        stamp = QImage(2 * reach + 1, 2 * reach + 1, QImage.Format.Format_ARGB32_Premultiplied)
+        stamp = QImage(2 * reach + 1, 2 * reach + 1, _PREMULTIPLIED)
         stamp.fill(0)
         with QPainter(stamp) as painter:
             painter.setRenderHint(_SMOOTH, True)
@@ -256,14 +268,18 @@ class _Device:
         rows, columns, _ = pixels.shape
         image = QImage(pixels.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
         size = min(columns, round(place.width())), min(rows, round(place.height()))
-        if size != (
-            columns,
-            rows,
-        ):  # Drawing would skip rows that share a pixel. This averages.
+        if size != (columns, rows):  # Drawing would skip rows that share a pixel. This averages.
             smooth = Qt.TransformationMode.SmoothTransformation
             image = image.scaled(*size, Qt.AspectRatioMode.IgnoreAspectRatio, smooth)
         self._painter.setRenderHint(_SMOOTH, False)
         self._painter.drawImage(place, image)
+
+
+def _cuts(low: Floats, high: Floats, size: float) -> tuple[Ints, Ints]:
+    """The distinct edges within the device, and the place among them of each `low` and `high`."""
+    edges = np.array([low, high]).clip(0, math.ceil(size)).astype(int)
+    is_cut = np.bincount(edges.ravel()) > 0
+    return np.flatnonzero(is_cut), is_cut.cumsum()[edges] - 1
 
 
 def _crowd(stamp: QImage, corners: Ints, ink: Ink) -> QImage:
