@@ -11,6 +11,7 @@ from chromview.gui.locus.moves import centred, panned, zoomed
 from chromview.gui.locus.readout import describe, item_at, pointer_marks
 from chromview.gui.session import LoopRef
 from chromview.gui.toolkit.canvas import CLICK_SLACK
+from chromview.gui.toolkit.precedence import WINDOW_FIRST
 from chromview.results.listings import sources
 
 _Key, _Held = Qt.Key, Qt.KeyboardModifier
@@ -22,6 +23,7 @@ _NOTCH = 120  # Qt's units of angle in one click of a wheel.
 _ZOOM_PER_NOTCH = 1.3
 _PIXELS_PER_NOTCH = 60
 _REST_MS = 220
+_LONG_REST_MS = 1200  # Then the card explains its technical words too.
 
 
 class Gestures(QObject):
@@ -36,6 +38,8 @@ class Gestures(QObject):
         self.readout = ""
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._read_out)
+        self._long_rest = QTimer(self, singleShot=True, interval=_LONG_REST_MS)
+        self._long_rest.timeout.connect(lambda: self._read_out(explains=True))
         self._session.locus_changed.connect(self._forget_readout)
         canvas.scroll_bar.valueChanged.connect(self._forget_readout)
         # Queued, so that its message comes after that of the empty table.
@@ -46,6 +50,10 @@ class Gestures(QObject):
         canvas.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        with WINDOW_FIRST:
+            return self._handle(event)
+
+    def _handle(self, event: QEvent) -> bool:
         kind, kinds = event.type(), QEvent.Type
         if isinstance(event, QMouseEvent):
             if kind == kinds.MouseMove:
@@ -65,9 +73,8 @@ class Gestures(QObject):
                 self._zoom_at(event.position(), 1 / max(0.1, 1 + event.value()))
         elif isinstance(event, QContextMenuEvent):
             self._forget_readout()
-            spot_menu(self._canvas, self._canvas.spot(QPointF(event.pos()))).popup(
-                event.globalPos()
-            )
+            spot = self._canvas.spot(QPointF(event.pos()))
+            spot_menu(self._canvas, spot).popup(event.globalPos())
         elif isinstance(event, QKeyEvent) and kind == kinds.KeyPress:
             return self._key(event)
         else:
@@ -154,12 +161,8 @@ class Gestures(QObject):
             canvas.show_locus(place, panned(pane.locus, distance))
 
     def _key(self, event: QKeyEvent) -> bool:
-        canvas, locus, key, held = (
-            self._canvas,
-            self._session.locus,
-            _Key(event.key()),
-            event.modifiers(),
-        )
+        canvas, locus = self._canvas, self._session.locus
+        key, held = _Key(event.key()), event.modifiers()
         if locus is None or held & _Held.AltModifier:
             return False
         if key in _PANS:
@@ -203,14 +206,15 @@ class Gestures(QObject):
         else:
             canvas.setCursor(shapes.PointingHandCursor if item_at(spot) else shapes.ArrowCursor)
         self.readout = describe(canvas, spot) if self.readout and spot.hit else ""
-        canvas.set_overlay(pointer_marks(canvas, spot, self.readout))
+        canvas.set_overlay(pointer_marks(canvas, spot, self.readout, explains=False))
         self._rest.start()
+        self._long_rest.start()
 
-    def _read_out(self) -> None:
+    def _read_out(self, explains: bool = False) -> None:
         if self._pointer and self._pressed is None:
             spot = self._canvas.spot(self._pointer)
             self.readout = describe(self._canvas, spot)
-            self._canvas.set_overlay(pointer_marks(self._canvas, spot, self.readout))
+            self._canvas.set_overlay(pointer_marks(self._canvas, spot, self.readout, explains))
 
     def _forget_readout(self) -> None:
         self.readout, self._pointer = "", None

@@ -1,5 +1,7 @@
 """What is said and selected of the thing under the pointer."""
 
+from qtpy.QtCore import QPointF
+
 from chromview.figures.changes.arcs import ChangedArcTrack
 from chromview.figures.changes.tracks import ChangeTrack
 from chromview.figures.colors import faded
@@ -10,9 +12,11 @@ from chromview.figures.locus.regions import RegionTrack
 from chromview.figures.locus.ribbons import RibbonTrack
 from chromview.figures.locus.ruler import in_view
 from chromview.figures.text import text_width, wrap
+from chromview.figures.theme import Theme
 from chromview.gui.changes.items import change_at
 from chromview.gui.locus.canvas import Canvas, Spot
 from chromview.gui.session import Item, LoopRef, PeakRef, RegionRef
+from chromview.results.glossary import definitions, terms_in
 
 _WIDEST = 34  # In font sizes.
 
@@ -48,7 +52,7 @@ def describe(canvas: Canvas, spot: Spot) -> str:
     return spot.slot.track.describe(spot.hit, spot.slot.style) if spot.slot and spot.hit else ""
 
 
-def pointer_marks(canvas: Canvas, spot: Spot, text: str) -> list[Mark]:
+def pointer_marks(canvas: Canvas, spot: Spot, text: str, explains: bool) -> list[Mark]:
     """A line through every track with its position on the ruler, and a card with `text`."""
     stack, x, y = canvas.stack, spot.point.x(), spot.point.y()
     if stack is None or y > stack.bottom:
@@ -69,17 +73,25 @@ def pointer_marks(canvas: Canvas, spot: Spot, text: str) -> list[Mark]:
             ),
             Texts(middle, stack.top - 1.2 * size, position, theme.background, size, "center"),
         ]
-    if texts := wrap(text, min(_WIDEST * size, canvas.width() - 3 * size), size, bold=True):
-        width = (
-            max(text_width(it, size, bold=not place) for place, it in enumerate(texts)) + 1.4 * size
-        )
-        height = (1.35 * len(texts) + 0.8) * size
-        left = x + 14 if x + 14 + width < canvas.width() else max(0, x - 10 - width)
-        top = y + 16 if y + 16 + height < canvas.height() else max(0, y - 10 - height)
-        middles = [top + (1.08 + 1.35 * place) * size for place in range(len(texts))]
-        marks += [
-            Rects(left, left + width, top, top + height, faded(theme.surface, 0.97), theme.axis),
-            Texts(left + 0.7 * size, middles[0], texts[0], theme.text, size, bold=True),
-            Texts(left + 0.7 * size, middles[1:], texts[1:], theme.text, size),
-        ]
-    return marks
+    meanings = "\n".join(definitions(terms_in(text))) if explains else ""
+    return marks + _card(canvas, stack.page.theme, size, spot.point, text, meanings)
+
+
+def _card(
+    canvas: Canvas, theme: Theme, size: float, point: QPointF, text: str, meanings: str
+) -> list[Mark]:
+    room, x, y = min(_WIDEST * size, canvas.width() - 3 * size), point.x(), point.y()
+    if not (own := wrap(text, room, size, bold=True)):
+        return []
+    texts = own + wrap(meanings, room, size)
+    width = max(text_width(it, size, bold=not place) for place, it in enumerate(texts)) + 1.4 * size
+    height = (1.35 * len(texts) + 0.8) * size
+    left = x + 14 if x + 14 + width < canvas.width() else max(0, x - 10 - width)
+    top = y + 16 if y + 16 + height < canvas.height() else max(0, y - 10 - height)
+    middles = [top + (1.08 + 1.35 * place) * size for place in range(len(texts))]
+    inks = [theme.text if place < len(own) else theme.muted for place in range(len(texts))]
+    return [
+        Rects(left, left + width, top, top + height, faded(theme.surface, 0.97), theme.axis),
+        Texts(left + 0.7 * size, middles[0], texts[0], theme.text, size, bold=True),
+        Texts(left + 0.7 * size, middles[1:], texts[1:], inks[1:], size),
+    ]
