@@ -18,7 +18,6 @@ from chromview.gui.toolkit.style import menu_button, plain, tool_button
 from chromview.results.wording import counted
 from chromview.workflows.analyses import ANALYSES, Finding, Loci
 from chromview.workflows.analyses.lists import taking
-from chromview.workflows.analyses.lists.gene_sets import prepare
 from chromview.workflows.analyses.lists.subject import Offer
 
 VIEWS = {
@@ -48,7 +47,6 @@ class MeaningTab(QWidget):
         self._basis: object = None
         self._folder = session.study and session.study.project.folder
         self._offer: Offer | None = None
-        self._is_prepared = False
         self.bar, self.pane, self.views = ChoiceBar(session), FindingPane(session), QListWidget()
         self.views.setAccessibleName("What to show of the list")
         self.views.setFrameShape(QFrame.Shape.NoFrame)
@@ -106,7 +104,6 @@ class MeaningTab(QWidget):
         if (now := basis(study)) == self._basis and study:
             return
         folder, self._basis = study and study.project.folder, now
-        self._is_prepared = False
         self.bar.outdate()
         if folder == self._folder:
             self._start_over()
@@ -114,16 +111,7 @@ class MeaningTab(QWidget):
             self._folder = folder
             self.bar.choose(None)
 
-    def _prepare(self) -> None:
-        """Whoever filters the table may soon ask what it means. A failure can wait until then."""
-        study = self._session.study
-        if study and not self._is_prepared and study.project.design.select("genesets"):
-            self._is_prepared, work = True, partial(prepare, study)
-            self._session.jobs.start("Gene sets", work, failed=lambda _: None, quiet=True)
-
     def _state_changed(self, name: str) -> None:
-        if name == "table":
-            self._prepare()
         if name == "sets":
             self.bar.outdate()
             if self.bar.chosen and self.bar.chosen.is_saved:

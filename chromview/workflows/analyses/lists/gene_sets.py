@@ -10,7 +10,7 @@ from chromview.results.caching import remembered
 from chromview.results.gene_sets import gene_sets
 from chromview.results.study import Study
 from chromview.workflows.analyses.finding import Finding, MissingData
-from chromview.workflows.analyses.lists.backgrounds import Background, result_backgrounds, rows_in
+from chromview.workflows.analyses.lists.backgrounds import Background, rows_in
 from chromview.workflows.analyses.lists.reading import ENRICHED, enrichment_finding
 from chromview.workflows.analyses.lists.subject import Lists
 from chromview_core.analysis.enrichment import crossed, enrichment, membership
@@ -78,16 +78,6 @@ def _folded(tests: pl.DataFrame, members: Any, genes: pl.Series) -> pl.DataFrame
         genes=names.agg(pl.col("genes").sort().str.join(", "))["genes"],
     )
     return tests.join(added, "feature", "left", maintain_order="left")
-
-
-def prepare(study: Study, runtime: Runtime) -> None:
-    """Load what the first test would otherwise wait for."""
-    units = np.arange(60)
-    enrichment(units[None] < 30, units[None] < 30, units % 2, runtime, along=units)
-    for background in result_backgrounds(study):
-        runtime.report("Reading gene sets")
-        if background.has_genes:
-            _tested(study, background)
 
 
 def compute(study: Study, lists: Lists, runtime: Runtime) -> Finding:
