@@ -188,8 +188,8 @@ def _named(table: pl.DataFrame, text: str) -> pl.Expr:
     """One word matches the beginnings of names, and a list of several whole names or families."""
     words, names = split_names(text) or [text], [pl.col(it) for it in _NAMES if it in table]
     if len(words) == 1:
-        plain = (name.cast(pl.String).str.to_lowercase() for name in names)
-        return pl.any_horizontal(name.str.starts_with(words[0].lower()) for name in plain)
+        beginning = f"(?i)^{pl.escape_regex(words[0])}"
+        return pl.any_horizontal(name.cast(pl.String).str.contains(beginning) for name in names)
     return pl.any_horizontal(in_family(name, words) for name in names)
 
 
@@ -218,9 +218,12 @@ def _sort_keys(table: pl.DataFrame, column: str) -> list[pl.Expr]:
         chroms = table["chrom"].drop_nulls().unique()
         natural = sorted(chroms, key=lambda chrom: (not chrom[-1].isdigit(), len(chrom), chrom))
         return [pl.col("chrom").cast(pl.Enum(natural)), pl.col("start")]
-    return [
-        pl.col(column).str.to_lowercase() if table[column].dtype == pl.String else pl.col(column)
-    ]
+    if table[column].dtype != pl.String:
+        return [pl.col(column)]
+    if column == "name":
+        return [pl.col(column).str.to_lowercase()]
+    words = table[column].unique()  # These repeat, and their ranks sort five times as fast.
+    return [pl.col(column).replace_strict(words, words.str.to_lowercase().rank("dense"))]
 
 
 def describe_changes(listing: Listing, rows: pl.DataFrame) -> str:

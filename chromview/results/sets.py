@@ -38,7 +38,9 @@ def delete_set(project: Project, name: str) -> None:
 def as_loci(table: pl.DataFrame) -> pl.DataFrame:
     """With `chrom, start, end, name` first. Rows without a name are named by their position."""
     position = pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end")
-    name = pl.col("name").cast(pl.String).fill_null(position) if "name" in table else position
+    name = pl.col("name").cast(pl.String) if "name" in table else position
+    if "name" in table and table["name"].has_nulls():
+        name = name.fill_null(position)
     first = ("chrom", "start", "end", "name")
     named = table.with_columns(pl.col("chrom").cast(pl.String), name.alias("name"))
     return named.select(*first, pl.exclude(first))

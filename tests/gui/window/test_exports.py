@@ -66,7 +66,7 @@ def test_a_batch_starts_from_the_listed_set_and_is_named_by_gene(opened, qtbot, 
     QTest.keyClicks(opened.results.filters.search, "Gene8 Gene9")
     settle()
     distal = opened.results.model.frame.filter(pl.col("tss_distance") > 0)["name"]
-    click(opened.results.save_button)
+    click(opened.results.row_actions.save_button)
     QTest.keyClick(open_dialog(opened, QInputDialog), Qt.Key.Key_Return)
     settle()
     files = export(opened, qtbot, "Export many loci", tmp_path / "set.svg")

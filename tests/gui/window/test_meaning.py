@@ -39,7 +39,7 @@ def test_a_filtered_table_is_one_click_from_its_terms(qtbot, window, tab, settle
     results.show_source(Source("peaks", ("H3K27ac", "")))
     settle()
     rows = results.model.frame
-    qtbot.mouseClick(results.meaning_button, LEFT)
+    qtbot.mouseClick(results.row_actions.meaning_button, LEFT)
     settle()
     finding = tab.pane.finding
     assert window.tabs.currentWidget() is tab and finding.title.startswith("GO terms")
@@ -90,7 +90,7 @@ def test_a_saved_sets_figure_can_be_drawn_again(window, tab, session, settle):
 def test_without_gene_sets_it_offers_the_ontology(qtbot, opened, session, settle, monkeypatch):
     monkeypatch.setattr("chromview.gui.analyses.pane.offered", lambda genome: {"go": object()})
     session.annotation_requested.disconnect()
-    qtbot.mouseClick(opened.results.meaning_button, LEFT)
+    qtbot.mouseClick(opened.results.row_actions.meaning_button, LEFT)
     settle()
     button = opened.meaning.pane.download_button
     assert button.text() == "Get Gene Ontology…"

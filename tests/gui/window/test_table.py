@@ -34,7 +34,7 @@ def test_a_few_clicks_make_a_set_that_is_browsed_and_exported(opened, settle, tm
     assert listed(opened) == expected
     assert results.filters.buttons["Dynamic"].isChecked()
 
-    click(results.save_button)
+    click(results.row_actions.save_button)
     QTest.keyClick(open_dialog(opened, QInputDialog), Qt.Key.Key_Return)
     settle()
     name = "H3K4me3 expands from D2 to D10, within 1 kb of a TSS"
@@ -55,7 +55,7 @@ def test_a_few_clicks_make_a_set_that_is_browsed_and_exported(opened, settle, tm
     bed = [line.split("\t") for line in (tmp_path / "set.bed").read_text().splitlines()]
     assert [int(row[1]) for row in bed] == table["start"].to_list()
 
-    results.delete_action.trigger()
+    results.row_actions.delete_action.trigger()
     answer(opened, "Delete")
     settle()
     assert set_names(project) == []
