@@ -2,15 +2,13 @@
 
 import argparse
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_output_project, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="data files, sheets or folders")
-    parser.add_argument(
-        "-o", "--output-dir", "--output", dest="output", required=True, metavar="PROJECT",
-        help="the project's folder, which is made if need be",
-    )  # fmt: skip
+    add_output_project(parser)
     parser.add_argument("-g", "--genome", help="an assembly or a sizes file (from a file's header)")
     add_runtime_arguments(parser)
 

@@ -3,17 +3,15 @@
 import argparse
 from pathlib import Path
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_chosen_runs, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", metavar="PROJECT", help="a folder with results")
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all that the data allow")
     parser.add_argument("--list", action="store_true", help="name the analyses and what each needs")
-    parser.add_argument(
-        "--run", dest="runs", action="append", default=[], metavar="ID",
-        help="analyse this run in place of the latest; may be repeated",
-    )  # fmt: skip
+    add_chosen_runs(parser, "analyse")
     parser.add_argument(
         "--set", dest="sets", action="append", default=[], metavar="NAME",
         help="analyse this saved set, not every cluster and kind of change; may be repeated",

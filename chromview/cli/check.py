@@ -7,13 +7,14 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from chromview.cli.terminal import add_runtime_arguments, terminal_runtime
+from chromview.cli.arguments import add_runtime_arguments
+from chromview.cli.terminal import terminal_runtime
+from chromview_core.design import SAMPLE_LABELS, Design
 from chromview_core.errors import InputError
 from chromview_core.genome import Locus
 
 if TYPE_CHECKING:
     from chromview.workflows.check import FileCheck
-    from chromview_core.design import Design
     from chromview_core.io.report import FileReport
 
 _RECORDS = {
@@ -110,30 +111,20 @@ def _facts(report: "FileReport") -> Iterator[tuple[str, str]]:
     yield from (("note", note) for note in report.notes)
 
 
-def _samples(design: "Design", scales: Mapping[Path, float]) -> str:
+def _samples(design: Design, scales: Mapping[Path, float]) -> str:
     """The rows as understood, without the columns that are blank throughout."""
-    headings: tuple[str, ...] = (
-        "file",
-        "column",
-        "assay",
-        "time",
-        "condition",
-        "replicate",
-        "control",
-        "included",
-    )
-    headings += ("spike-in scale",)
     rows = [
-        (
-            *(row.file.name, row.column, row.assay, row.time, row.condition, row.replicate),
-            row.control.name if row.control else "",
-            "" if row.include else "no",
-            str(scales.get(row.file, "")),
-        )
+        {
+            "file": row.file.name,
+            **{it: getattr(row, it) for it in ("column", *SAMPLE_LABELS)},
+            "control": row.control.name if row.control else "",
+            "included": "" if row.include else "no",
+            "spike-in scale": str(scales.get(row.file, "")),
+        }
         for row in design
     ]
-    used = [at for at in range(len(headings)) if any(row[at] for row in rows)]
-    return _columns([[row[at] for at in used] for row in (headings, *rows)])
+    used = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    return _columns([used, *([row[heading] for heading in used] for row in rows)])
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:

@@ -2,7 +2,8 @@
 
 import argparse
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_output_project, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 from chromview.workflows.engines import Engine
 from chromview_core.options import Option
 
@@ -17,10 +18,7 @@ class EngineCommand:
     engine: Engine
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument(
-            "-o", "--output-dir", "--output", dest="output", required=True, metavar="PROJECT",
-            help="the project's folder, which is made if need be",
-        )  # fmt: skip
+        add_output_project(parser)
         inputs = parser.add_argument_group("inputs and files")
         settings = parser.add_argument_group("settings (defaults in brackets)")
         for option in self.engine.options.values():

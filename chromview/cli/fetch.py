@@ -2,7 +2,8 @@
 
 import argparse
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_output_project, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 from chromview_core.errors import InputError
 
 
@@ -11,10 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "names", nargs="*", metavar="WHAT",
         help="genes, blacklist, go or sequence; default: those of the first three that are lacking",
     )  # fmt: skip
-    parser.add_argument(
-        "-o", "--output-dir", "--output", dest="output", metavar="PROJECT",
-        help="the project's folder, which is made if need be",
-    )  # fmt: skip
+    add_output_project(parser, required=False)
     parser.add_argument("-g", "--genome", help="an assembly; default: the project's")
     parser.add_argument("--refresh", action="store_true", help="download even what the cache has")
     parser.add_argument("--list", action="store_true", help="only print the addresses")

@@ -2,7 +2,8 @@
 
 import argparse
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_chosen_runs, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 from chromview.figures.edits import LOOKS
 
 
@@ -28,10 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     subject.add_argument("--list-saved", action="store_true", help="name those figures")
     parser.add_argument("-o", "--output", metavar="FILE", help=".pdf, .svg or .png")
     parser.add_argument("--list-panels", action=_ListPanels, nargs=0, help="name the panels")
-    parser.add_argument(
-        "--run", dest="runs", action="append", default=[], metavar="ID",
-        help="draw this run in place of the latest; may be repeated",
-    )  # fmt: skip
+    add_chosen_runs(parser, "draw")
     parser.add_argument(
         "--latest", action="store_true", help="draw a saved figure from the latest results"
     )

@@ -2,7 +2,8 @@
 
 import argparse
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_output_project, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,10 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-i", "--table", dest="more", nargs="+", action="extend", default=[], metavar="PATH",
         help="the same, as the engines' commands take them",
     )  # fmt: skip
-    parser.add_argument(
-        "-o", "--output-dir", "--output", dest="output", required=True, metavar="PROJECT",
-        help="the project's folder, which is made if need be",
-    )  # fmt: skip
+    add_output_project(parser)
     parser.add_argument("-g", "--genome", help="an assembly such as mm10, or a file of sizes")
     add_runtime_arguments(parser, cluster=True)
 

@@ -2,7 +2,8 @@
 
 import argparse
 
-from chromview.cli.terminal import add_runtime_arguments, say, terminal_runtime
+from chromview.cli.arguments import add_chosen_runs, add_runtime_arguments
+from chromview.cli.terminal import say, terminal_runtime
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,10 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     wanted = parser.add_mutually_exclusive_group(required=True)
     wanted.add_argument("-o", "--output", metavar="FILE", help="an .xlsx, or a .tsv of one list")
     wanted.add_argument("--list", action="store_true", help="name the lists")
-    parser.add_argument(
-        "--run", dest="runs", action="append", default=[], metavar="ID",
-        help="export this run in place of the latest; may be repeated",
-    )  # fmt: skip
+    add_chosen_runs(parser, "export")
     add_runtime_arguments(parser)
 
 

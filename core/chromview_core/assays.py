@@ -12,6 +12,11 @@ _BROAD = re.compile(
     r"|rna?pol(2|ii)|rnap(2|ii)"
 )
 _POLYMERASE = re.compile(r"(?i)(?<![a-z])pol[-_ .]?(2|ii(?!i)|r2a)")
+_BLACKLIST = re.compile(r"(?i)b(lack|lock)[-_]?list|exclu(de|sion)")
+_CLEARED = re.compile(
+    r"(?i)((?<![a-z])(non?|wo|rm|sans)|without|minus|remove|exclude|filter(ed)?)d?[-_.]?b(lack|lock)"
+    r"|list(ed)?[-_.]?(filt|remov|excluded|subtr|free|clean|rm)"
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,11 @@ def is_contacts(assay: str) -> bool:
 
 def is_blacklist(assay: str) -> bool:
     return _plain(assay) == "blacklist"
+
+
+def names_blacklist(file_name: str) -> bool:
+    """Not that of peaks or reads from which a blacklist has been taken away."""
+    return bool(_BLACKLIST.search(file_name)) and not _CLEARED.search(file_name)
 
 
 def default_mode(assay: str) -> Mode:

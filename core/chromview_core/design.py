@@ -18,6 +18,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Duplicates = Literal["", "keep", "drop"]
 Values = Literal["counts", "normalized", "log"]
 VALUES: tuple[Values, ...] = get_args(Values)
+SAMPLE_LABELS = ("assay", "time", "condition", "replicate")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from chromview_core.assays import names_blacklist
 from chromview_core.design import Kind
 from chromview_core.errors import InputError
 from chromview_core.io.formats import GAF, GMT, INDEX, OBO, container, format_by_name, kind_by_name
@@ -69,7 +70,7 @@ _GO_MARKERS = {
     GAF: r"(?m)^\W*gaf-version:|^([^\t\n]*\t){4}\W*GO:\d{7}([^\t\n]*\t){4}\W*[PFC]\W*\t",
 }
 _PEAK_WORDS = re.compile(
-    r"peak|summit|blacklist|exclu|region|island|enhancer|promoter|(?<![a-z])sites?(?![a-z])"
+    r"peak|summit|b(lack|lock)[-_]?list|exclu|region|island|enhancer|promoter|(?<![a-z])sites?(?![a-z])"
     r"|motif|domain|bound|consensus|ccre"
 )
 _READ_WORDS = re.compile(
@@ -256,7 +257,8 @@ def _by_shape(layout: TextLayout, columns: dialects.PeakColumns, extra: int) -> 
     if stranded and extra > 1 and (genes := _as_genes(layout, columns, median)):
         return genes
     if why := "its name says so" if peaks_named else _why_peaks(layout, columns, stranded, median):
-        return Detected("peaks", "BED", f"taken for peaks, not reads: {why}")
+        is_plain = peaks_named and names_blacklist(name)
+        return Detected("peaks", "BED", "" if is_plain else f"taken for peaks, not reads: {why}")
     return _as_reads(name, stranded, median)
 
 

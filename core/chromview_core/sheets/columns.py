@@ -3,14 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from chromview_core.assays import names_blacklist
 from chromview_core.design import Kind, Sample
-from chromview_core.errors import InputError
 from chromview_core.io.text.dialects import expression_columns
-from chromview_core.io.text.layout import plain_name, read_layout
+from chromview_core.io.text.layout import read_layout
 from chromview_core.io.text.table_dialects import is_sample_table
 from chromview_core.sheets.name_parts import NameParts, settle, split_name
-from chromview_core.sheets.table_rows import table_rows
+from chromview_core.sheets.table_rows import picked_by, require_column, table_rows
+
+_TIMELESS_KINDS = ("genes", "sequence", "motifs", "genesets", "table", "sheet")
+
+
+def is_one_sample(path: Path, kind: Kind, assay: str = "") -> bool:
+    """Whether a file is of one time point, unlike annotation and tables of many samples."""
+    if kind == "expression":
+        return path.is_file() and len(expression_columns(read_layout(path)).samples) < 2
+    is_blacklist = kind == "peaks" and (names_blacklist(path.name) or names_blacklist(assay))
+    return kind not in _TIMELESS_KINDS and not is_blacklist
 
 
 def is_column_of_table(found: Kind, assay: str, column: str) -> bool:
@@ -38,21 +49,19 @@ def map_columns(sample: Sample, known: Sequence[Sample], notes: list[str]) -> li
     """
     name = sample.file.name
     headings = list(expression_columns(read_layout(sample.file)).samples)
-    if sample.column and sample.column not in headings:
-        raise InputError(f"{name} has no column {sample.column!r}, but {', '.join(headings[:12])}")
+    require_column(sample, headings)
     if sample.column or len(headings) < 2:
         return [sample]
     known = [row for row in (*known, sample) if row.time]
-    times = {row.time for row in known}
-    rows: list[Sample] = []
-    for heading, parts in zip(headings, _read_headings(headings, known), strict=True):
-        row = _as_row(sample, heading, replace(parts, time=_bare_number(parts.time, times)))
-        if row and times and row.time not in times:
-            notes.append(f"{name}: the column {heading} is of no time point, and left out")
-            row = replace(row, include=False)
-        rows += filter(None, [row])
-    if not rows:
-        raise InputError(f"no column of {name} is named after this sample; name it in `column`")
+    named = (
+        it.sample(sample.file, sample.kind, heading)
+        for heading, it in zip(headings, _read_headings(headings, known), strict=True)
+    )
+    rows = picked_by(sample, named)
+    for at, row in enumerate(rows):
+        if known and row.time not in {it.time for it in known}:
+            notes.append(f"{name}: the column {row.column} is of no time point, and left out")
+            rows[at] = replace(row, include=False)
     notes.append(f"{name}: its columns are matched to samples by their headings")
     return rows
 
@@ -61,18 +70,9 @@ def _read_headings(headings: Sequence[str], known: Sequence[Sample]) -> list[Nam
     # featureCounts heads its columns with the paths of the BAM files.
     names = [heading.rpartition("/")[2] for heading in headings]
     distinct = names if len(set(names)) == len(names) else headings
-    return settle([replace(split_name(name, known), assay="RNA") for name in distinct])
-
-
-def _as_row(sample: Sample, heading: str, parts: NameParts) -> Sample | None:
-    """None if the heading contradicts what the row states."""
-    labels = {}
-    for field in ("time", "condition", "replicate"):
-        ours, theirs = getattr(sample, field), getattr(parts, field)
-        if ours and theirs and plain_name(ours) != plain_name(theirs):
-            return None
-        labels[field] = ours or theirs
-    return replace(sample, column=heading, **labels)
+    settled = settle([replace(split_name(name, known), assay="RNA") for name in distinct])
+    times = {row.time for row in known}
+    return [replace(parts, assay="", time=_bare_number(parts.time, times)) for parts in settled]
 
 
 def _bare_number(time: str, times: set[str]) -> str:

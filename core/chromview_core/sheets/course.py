@@ -1,18 +1,19 @@
 """The samples that a set of file names stands for."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 from chromview_core.assays import is_control
-from chromview_core.design import Design, Kind, Sample
+from chromview_core.design import Design, Sample
+from chromview_core.io.survey import Found
 from chromview_core.lineage import read_time
 from chromview_core.sheets.guessed_order import guess_order
 from chromview_core.sheets.libraries import attach_controls
-from chromview_core.sheets.name_parts import NameParts, settle, split_name
-from chromview_core.sheets.questions import Question, Reading, edited, listed
+from chromview_core.sheets.name_parts import NameParts, is_time_or_technical, settle, split_name
+from chromview_core.sheets.questions import Question, Reading
 from chromview_core.sheets.versions import Version, each_library_once
 
 FIXED_ASSAYS = {"loops": "Hi-C", "contacts": "Hi-C", "expression": "RNA"}
@@ -20,25 +21,19 @@ _REGION_KINDS = ("peaks", "loops")
 _LIBRARIES = ("merged_library", "mergedLibrary")
 
 
-@dataclass(frozen=True)
-class NamedFile:
-    path: Path
-    kind: Kind
-    format: str
-    folders: tuple[str, ...]  # Those that may tell of the sample, the nearest first.
-
-
-Named = dict[NamedFile, NameParts]
+Named = dict[Found, NameParts]
 
 
 def as_course(
-    files: Sequence[NamedFile], known: Sequence[Sample], notes: list[str], questions: list[Question]
+    files: Sequence[Found], known: Sequence[Sample], notes: list[str], questions: list[Question]
 ) -> list[Sample]:
     """In time order, with controls attached and each library included once."""
     named = _read_names(files, known)
-    if number_questions := list(_number_questions(named, known)):
-        questions += number_questions
-    versions = [Version(_sample(it, parts), parts, it.format) for it, parts in named.items()]
+    number_questions = _number_questions(named, known)
+    questions += number_questions
+    versions = [
+        Version(_sample(it, parts), parts, it.detected.format) for it, parts in named.items()
+    ]
     design = Design(tuple(each_library_once(versions, notes, questions)))
     labels = list(dict.fromkeys(row.time for row in design if row.time))
     order, order_questions = guess_order(labels)
@@ -53,20 +48,18 @@ def as_course(
     return samples
 
 
-def _sample(file: NamedFile, parts: NameParts) -> Sample:
-    return Sample(
-        file.path, file.kind, parts.assay, parts.time, "", parts.replicate, parts.condition
-    )
+def _sample(file: Found, parts: NameParts) -> Sample:
+    return parts.sample(file.path, file.detected.kind)
 
 
-def _read_names(files: Sequence[NamedFile], known: Sequence[Sample], joined: bool = False) -> Named:
+def _read_names(files: Sequence[Found], known: Sequence[Sample], joined: bool = False) -> Named:
     """Peaks and loops are often annotation, so their words make no time point or condition."""
     uses = Counter(file.path.name for file in files)
 
-    def split(file: NamedFile, known: Sequence[Sample]) -> NameParts:
+    def split(file: Found, known: Sequence[Sample]) -> NameParts:
         return _split(file, uses[file.path.name] > 1, known, joined)
 
-    tracks = [file for file in files if file.kind not in _REGION_KINDS]
+    tracks = [file for file in files if file.detected.kind not in _REGION_KINDS]
     named = dict(zip(tracks, settle([split(file, known) for file in tracks]), strict=True))
     if len(tracks) == len(files):
         return named
@@ -77,26 +70,30 @@ def _read_names(files: Sequence[NamedFile], known: Sequence[Sample], joined: boo
     return {file: named[file] for file in files}
 
 
-def _within_course(stated: NameParts, settled: NameParts, course: Design) -> NameParts:
+def _within_course(
+    stated: NameParts, is_time_or_technical, settled: NameParts, course: Design
+) -> NameParts:
     times, conditions = {row.time for row in course} - {""}, course.conditions
     time = settled.time if stated.time or settled.time in times else ""
     is_known = settled.condition in conditions or (time and not times)
     return replace(settled, time=time, condition=settled.condition if is_known else "")
 
 
-def _split(file: NamedFile, has_namesake: bool, known: Sequence[Sample], joined: bool) -> NameParts:
+def _split(file: Found, has_namesake: bool, known: Sequence[Sample], joined: bool) -> NameParts:
     """What the name does not tell, a folder's may."""
     parts = split_name(file.path.name.removesuffix(".hic"), known, joined)
     is_nameless = has_namesake or parts == NameParts(parts.assay, replicate=parts.replicate)
     # A set of regions with a name of its own may merely lie in the folder of an assay.
-    is_stray = file.kind in _REGION_KINDS and not (is_nameless or parts.time or parts.replicate)
+    is_stray = file.detected.kind in _REGION_KINDS and not (
+        is_nameless or parts.time or parts.replicate
+    )
     for depth, name in enumerate(() if is_stray else file.folders):
         folder = split_name(name, known, joined)
         if depth < len(file.folders) - 1 or (is_nameless and depth == 0):
             parts = _with_folder(parts, folder, is_nameless)
         parts = replace(parts, assay=parts.assay or folder.assay)
     assay = parts.assay or _pipeline_assay(file.path)
-    return replace(parts, assay=FIXED_ASSAYS.get(file.kind, assay))
+    return replace(parts, assay=FIXED_ASSAYS.get(file.detected.kind, assay))
 
 
 def _with_folder(parts: NameParts, folder: NameParts, with_words: bool) -> NameParts:
@@ -115,30 +112,24 @@ def _pipeline_assay(path: Path) -> str:
     return "ATAC" if any(map(Path.is_dir, reports)) else ""
 
 
-def _number_questions(named: Named, known: Sequence[Sample]) -> Iterator[Question]:
-    """A condition that is a bare number may be the start of the time, as in `.4.3hpf`."""
+def _number_questions(named: Named, known: Sequence[Sample]) -> list[Question]:
+    """A bare number may start the time, as in `.4.3hpf`, and `ES_B1_T1` may have no time `T1`."""
 
     def has_numbers(names: Named) -> bool:
         return any(parts.condition.rpartition("_")[2].isdecimal() for parts in names.values())
 
-    if has_numbers(named) and not has_numbers(joined := _read_names([*named], known, True)):
-        yield Question(
-            "Is the number before each time a condition, or part of the time?",
-            (_reading(named), _reading(joined)),
-            "List the files in a sample sheet, with their times.",
-        )
-
-
-def _reading(named: Named) -> Reading:
-    cells = {
-        file.path: {"time": parts.time, "condition": parts.condition, "replicate": parts.replicate}
-        for file, parts in named.items()
-    }
-    design = Design(tuple(_sample(file, parts) for file, parts in named.items()))
-    text = f"Times {listed(design.times, 6)}"
-    if conditions := [name for name in design.conditions if name]:
-        text += f" in the conditions {listed(conditions, 6)}"
-    return Reading(text, partial(edited, cells))
+    may_be_technical = any(is_time_or_technical(file.path.name) for file in named)
+    if not (has_numbers(named) or may_be_technical):
+        return []
+    joined = _read_names([*named], known, joined=True)
+    if may_be_technical and any(parts.time for parts in joined.values()):
+        text = "In names with B1_T1, is T1 the time, or a technical replicate of the library B1?"
+    elif has_numbers(named) and not has_numbers(joined):
+        text = "Is the number before each time a condition, or part of the time?"
+    else:
+        return []
+    one, other = (Reading.times([*starmap(_sample, it.items())]) for it in (named, joined))
+    return [Question(text, (one, other), "List the files in a sample sheet, with their times.")]
 
 
 def _with_controls(

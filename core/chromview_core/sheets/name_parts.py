@@ -8,10 +8,9 @@ from itertools import filterfalse
 from pathlib import Path
 
 from chromview_core.assays import is_control
-from chromview_core.design import Kind, Sample
+from chromview_core.design import SAMPLE_LABELS, Kind, Sample
 from chromview_core.io.formats import FORMATS
-from chromview_core.io.text.dialects import MARK, expression_columns
-from chromview_core.io.text.layout import read_layout
+from chromview_core.io.text.dialects import MARK
 from chromview_core.lineage import order_times, read_time
 from chromview_core.sheets.guessed_order import START
 
@@ -20,8 +19,6 @@ def _word(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])", re.IGNORECASE)
 
 
-_TIMELESS_KINDS = ("genes", "sequence", "motifs", "genesets", "table", "sheet")
-_BLACKLIST = re.compile(r"(?i)b(lack|lock)[-_]?list|exclu(de|sion)")
 _ASSAYS = {
     "ATAC": _word("(?:sc|sn|omni)?atac(?:[-_]?seq)?"),
     "DNase": _word("dnase(?:[-_]?seq)?"),
@@ -38,11 +35,12 @@ _CONTROLS = {"Input": _word(r"input(?:dna)?\d?|wce"), "IgG": _word(r"igg\d?")}
 _CONTROL_WORD = _word(r"control|ctl")
 _REPLICATE = re.compile(
     r"(?:(?:(?<![a-z])|(?<=\d[dh]))(?:bio)?(?:replicate|rep|mouse|donor|animal)[-_. ]?"
-    r"|(?<![a-z0-9])(?:br|r)(?=\d))"
+    r"|(?<![a-z0-9])(?:biol?|br|r)(?=\d))"
     r"(\d{1,2}|[a-h])(?:(?<=\d)([a-c]))?(?![a-z0-9])(?:_t(\d)(?=\.(?:lb|sorted|bam)))?",
     re.IGNORECASE,
 )
 _TECHNICAL_REPLICATE = _word(r"(?:tech(?:nical)?[-_. ]?(?:rep(?:licate)?)?[-_. ]?|tr)\d")
+_BIOLOGICAL_AND_TECHNICAL = _word(r"b(\d\d?)[-_. ]?t(?:r|ech)?(\d)")  # As in `D0_B1_T1`.
 _SECOND_NUMBER = re.compile(r"(?i)[-_.]t?[1-9](?![a-z0-9]|[-_.,]\d)")  # As in `rep1.2`.
 _TWO_NUMBERS = re.compile(r"(?<=\|)[-_.]([1-9])[-_.][1-9](?![^\W_]|[-_.][|\d])")  # As in `D0_1_2`.
 _NUMBERED = re.compile(r"(?i:(?:n|exp|batch)?([1-9])|([a-d]))|(I{1,3}|IV)")
@@ -105,13 +103,8 @@ class NameParts:
     control_of: str = ""  # The mark that a control's name mentions.
     words: tuple[str, ...] = ()  # What is left, and may yet mean something.
 
-
-def is_one_sample(path: Path, kind: Kind, assay: str = "") -> bool:
-    """Whether a file is of one time point, unlike annotation and tables of many samples."""
-    if kind == "expression":
-        return path.is_file() and len(expression_columns(read_layout(path)).samples) < 2
-    is_blacklist = kind == "peaks" and _BLACKLIST.search(f"{path.name} {assay}")
-    return kind not in _TIMELESS_KINDS and not is_blacklist
+    def sample(self, file: Path, kind: Kind, column: str = "") -> Sample:
+        return Sample(file, kind, column=column, **{it: getattr(self, it) for it in SAMPLE_LABELS})
 
 
 class _Name:
@@ -163,9 +156,10 @@ class _Name:
 def split_name(name: str, known: Sequence[Sample] = (), joined: bool = False) -> NameParts:
     """What one name tells by itself, with times and conditions spelt as in `known`.
 
-    With `joined`, a number just before a time is part of it, whatever stands between them.
+    With `joined`, a number just before a time is part of it, whatever stands between them, and
+    `B1_T1` are replicates even if that leaves the name without a time.
     """
-    text = _Name(name)
+    text = _Name(name if is_time_or_technical(name) and not joined else _spelt_out(name))
     accession, assay = text.cut(_ACCESSION), text.cut_assay()
     control = next((label for label, word in _CONTROLS.items() if text.cut(word)), "")
     lane = text.cut(_TECHNICAL_REPLICATE) or _LANE.search(text.rest)
@@ -187,6 +181,15 @@ def split_name(name: str, known: Sequence[Sample] = (), joined: bool = False) ->
         assay if control else "",
         text.words(),
     )
+
+
+def is_time_or_technical(name: str) -> bool:
+    """Whether the `T1` of a `B1_T1` is all that reads as a time."""
+    return _spelt_out(name) != name and not _TIME.search(_spelt_out(name))
+
+
+def _spelt_out(name: str) -> str:
+    return _BIOLOGICAL_AND_TECHNICAL.sub(r"rep\1_tech\2", name)
 
 
 def _without_hyphen(time: str) -> str:

@@ -10,9 +10,8 @@ from chromview_core.design import Design, Sample
 from chromview_core.io.detect import SIZES, Detected
 from chromview_core.io.survey import Found, PassedOver, survey
 from chromview_core.io.text.table_dialects import SAMPLE_TABLE
-from chromview_core.sheets.columns import map_columns
-from chromview_core.sheets.course import FIXED_ASSAYS, NamedFile, as_course
-from chromview_core.sheets.name_parts import is_one_sample
+from chromview_core.sheets.columns import is_one_sample, map_columns
+from chromview_core.sheets.course import FIXED_ASSAYS, as_course
 from chromview_core.sheets.questions import Question
 from chromview_core.sheets.sheet import Sheet, draft_sheet
 from chromview_core.sheets.spike_ins import is_filed_as_spike_in, is_other_version, pair_spike_ins
@@ -87,8 +86,7 @@ def _as_samples(
     tables = TableFiles.among({file.path: file.detected for file in found}, known, notes)
     found = [file for file in found if file.path not in tables.paths]
     timed = [file for file in found if is_one_sample(file.path, file.detected.kind)]
-    files = [NamedFile(it.path, it.detected.kind, it.detected.format, it.folders) for it in timed]
-    samples = as_course(files, known, notes, questions)
+    samples = as_course(timed, known, notes, questions)
     samples += tables.rows([*known, *samples], notes)
     loops = [row for row in samples if row.kind == "loops"]
     samples += counts_of_loops(loops, [*known, *samples], notes, tables.described_in)

@@ -1,13 +1,13 @@
 """What a sheet or a folder leaves open. The window asks, and the command line refuses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chromview_core.design import Design, Sample
+from chromview_core.design import SAMPLE_LABELS, Design, Sample
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,27 @@ class Reading:
     @classmethod
     def cells(cls, text: str, files: Collection[Path], **cells: Any) -> "Reading":
         """The same cells on all rows of these files."""
-        return cls(text, partial(edited, dict.fromkeys(files, cells)))
+        return cls(text, partial(with_cells, files, **cells))
+
+    @classmethod
+    def labels(
+        cls, text: str, rows: Iterable[Sample], labels: Sequence[str] = SAMPLE_LABELS
+    ) -> "Reading":
+        """The labels of `rows`, on the rows of the same files and columns."""
+        new = {(it.file, it.column): {key: getattr(it, key) for key in labels} for it in rows}
+
+        def apply(design: Design) -> Design:
+            return Design(tuple(replace(it, **new.get((it.file, it.column), {})) for it in design))
+
+        return cls(text, apply)
+
+    @classmethod
+    def times(cls, rows: Sequence[Sample]) -> "Reading":
+        design = Design(tuple(rows))
+        text = f"Times {listed(design.times, 6)}"
+        if conditions := [name for name in design.conditions if name]:
+            text += f" in the conditions {listed(conditions, 6)}"
+        return cls.labels(text, rows)
 
 
 @dataclass(frozen=True)
@@ -36,8 +56,8 @@ class Question:
         return f"{self.text} Either “{first}” or “{second}”. {self.remedy}"
 
 
-def edited(cells: Mapping[Path, Mapping[str, Any]], design: Design) -> Design:
-    return Design(tuple(replace(row, **cells.get(row.file, {})) for row in design))
+def with_cells(files: Collection[Path], design: Design, **cells: Any) -> Design:
+    return Design(tuple(replace(row, **cells) if row.file in files else row for row in design))
 
 
 def order_questions(design: Design) -> Iterator[Question]:
@@ -62,24 +82,15 @@ def spelling_questions(design: Design) -> Iterator[Question]:
         spellings[name.casefold()].append(name)
     for names in (names for names in spellings.values() if len(names) > 1):
         rows = [row for row in design if row.condition in names]
-        own = {row: row.condition for row in rows}
+        alike = (replace(row, condition=names[0]) for row in rows)
         yield Question(
             f"Are the conditions {' and '.join(names)} the same?",
             (
-                Reading("Different conditions", partial(_with_conditions, own)),
-                Reading(
-                    f"All are {names[0]}", partial(_with_conditions, dict.fromkeys(rows, names[0]))
-                ),
+                Reading.labels("Different conditions", rows, ["condition"]),
+                Reading.labels(f"All are {names[0]}", alike, ["condition"]),
             ),
             "Spell them alike, or let them differ by more than letter case.",
         )
-
-
-def _with_conditions(conditions: Mapping[Sample, str], design: Design) -> Design:
-    named = {(row.file, row.column): name for row, name in conditions.items()}
-    return Design(
-        tuple(replace(it, condition=named.get((it.file, it.column), it.condition)) for it in design)
-    )
 
 
 def control_questions(

@@ -10,7 +10,7 @@ from itertools import compress
 from pathlib import Path
 
 from chromview_core.assays import is_control
-from chromview_core.design import Design, Kind, Sample
+from chromview_core.design import SAMPLE_LABELS, Design, Kind, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.detect import ORDER_LIST, detect
 from chromview_core.io.formats import kind_by_name
@@ -29,22 +29,21 @@ from chromview_core.sheets.cells import (
     escaped,
     read_cells,
 )
-from chromview_core.sheets.columns import rows_for
+from chromview_core.sheets.columns import is_one_sample, rows_for
 from chromview_core.sheets.libraries import attach_controls, find_repeats, takes_control
-from chromview_core.sheets.name_parts import is_one_sample, settle, split_name
+from chromview_core.sheets.name_parts import settle, split_name
 from chromview_core.sheets.questions import (
     Question,
     Reading,
     control_questions,
-    edited,
     listed,
     order_questions,
     spelling_questions,
+    with_cells,
 )
 from chromview_core.sheets.rows import as_samples, control_of, locate
 from chromview_core.sheets.table_rows import counts_of_loops, with_judged_values
 
-_NAMED = ("assay", "time", "condition", "replicate")
 _GENOME_LINE = re.compile(r'[\s"]*#\s*genome\s*[=:]\s*([^\t,;"]+)', re.IGNORECASE)
 
 
@@ -142,7 +141,7 @@ def _read_list(lines: Sequence[str], path: Path) -> Sheet:
         blank += [] if others else [file]
     design = Design(tuple(samples))
     if len(controls := {row.control for row in samples if row.control}) == 1:
-        design = edited({file: {"control": min(controls)} for file in blank}, design)
+        design = with_cells(blank, design, control=min(controls))
     elif controls and blank:
         names = listed([file.name for file in blank])
         raise InputError(
@@ -267,7 +266,7 @@ def _with_file_names(samples: list[Sample], stated: set[str], notes: list[str]) 
         return samples
     named = {}
     for row, parts in zip(own, names, strict=True):
-        labels = {name: getattr(parts, name) for name in _NAMED if name not in stated}
+        labels = {name: getattr(parts, name) for name in SAMPLE_LABELS if name not in stated}
         notes += [f"the {name}s are taken from the files' names" for name in labels if labels[name]]
         named[row] = replace(row, **labels)
     return [named.get(row, row) for row in samples]

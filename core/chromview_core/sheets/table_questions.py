@@ -1,10 +1,8 @@
 """What the headings of a count table leave open."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 from chromview_core.design import Design, Sample
 from chromview_core.sheets.headings import assay_of_file
@@ -38,9 +36,8 @@ def _number_questions(rows: Sequence[Sample]) -> list[Question]:
     if not joined:
         return []
     other = [joined.get(row, row) for row in rows]
-    readings = (_reading("Times " + listed(Design(tuple(it)).times, 6), it) for it in (rows, other))
     text = f"In {next(iter(joined)).column}, is the first number part of the time?"
-    return [Question(text, (next(readings), next(readings)), _REMEDY)]
+    return [Question(text, (Reading.times(rows), Reading.times(other)), _REMEDY)]
 
 
 def _assay_questions(rows: Sequence[Sample], is_stated: bool) -> list[Question]:
@@ -55,19 +52,5 @@ def _assay_questions(rows: Sequence[Sample], is_stated: bool) -> list[Question]:
         replace(row, assay=assay, condition="_".join(filter(None, (row.assay, row.condition))))
         for row in rows
     ]
-    readings = _reading("Assays", rows), _reading("Conditions", conditions)
+    readings = Reading.labels("Assays", rows), Reading.labels("Conditions", conditions)
     return [Question(f"In {rows[0].file.name}, what are {listed(assays)}?", readings, _REMEDY)]
-
-
-def _reading(text: str, rows: Sequence[Sample]) -> Reading:
-    return Reading(text, partial(_relabelled, {(row.file, row.column): row for row in rows}))
-
-
-def _relabelled(rows: Mapping[tuple[Path, str], Sample], design: Design) -> Design:
-    def relabelled(row: Sample) -> Sample:
-        new = rows.get((row.file, row.column), row)
-        return replace(
-            row, assay=new.assay, time=new.time, condition=new.condition, replicate=new.replicate
-        )
-
-    return Design(tuple(map(relabelled, design)))

@@ -1,13 +1,13 @@
 """Count tables as samples: a row for each column, from its heading or from a table of samples."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from chromview_core.design import Design, Sample
+from chromview_core.design import SAMPLE_LABELS, Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.annotation.count_table import checked_columns, first_values
 from chromview_core.io.text.layout import TextLayout, plain_name, read_layout
@@ -26,18 +26,15 @@ from chromview_core.value_scale import WORDS, judge_values
 
 LOOP_ASSAY = "Loops"
 UNNAMED_ASSAY = "Signal"
-_LABELS = ("assay", "time", "condition", "replicate")
 
 
 def table_rows(
     sample: Sample, known: Sequence[Sample], notes: list[str], described_in: Sequence[Path] = ()
 ) -> list[Sample]:
     """A row per library of the table. What `sample` states, such as a time, picks among them."""
-    name, layout = sample.file.name, read_layout(sample.file)
-    columns = checked_columns(layout)
+    columns = checked_columns(read_layout(sample.file))
     headings = list(columns.libraries)
-    if sample.column and sample.column not in headings:
-        raise InputError(f"{name} has no column {sample.column!r}, but {', '.join(headings[:12])}")
+    require_column(sample, headings)
     is_loops = columns.format == LOOP_TABLE
     rows = described_rows(sample, headings, described_in, notes) or _proposed(
         sample, headings, is_loops, known, notes
@@ -45,11 +42,23 @@ def table_rows(
     if sample.column or len(rows) == 1:
         rows = [_as_stated(sample, it) for it in rows if sample.column in ("", it.column)]
     else:
-        rows = [_as_stated(sample, row) for row in rows if _agrees(sample, row)]
-    if not rows:
-        raise InputError(f"no column of {name} is named after this sample; name it in `column`")
+        rows = picked_by(sample, rows)
     unnamed = LOOP_ASSAY if is_loops else assay_of_file(sample.file) or UNNAMED_ASSAY
     return [replace(row, assay=row.assay or unnamed) for row in rows]
+
+
+def require_column(sample: Sample, headings: Sequence[str]) -> None:
+    if sample.column and sample.column not in headings:
+        others = ", ".join(headings[:12])
+        raise InputError(f"{sample.file.name} has no column {sample.column!r}, but {others}")
+
+
+def picked_by(sample: Sample, columns: Iterable[Sample]) -> list[Sample]:
+    """Those whose headings do not contradict what `sample` states, with all that it states."""
+    if rows := [_as_stated(sample, row) for row in columns if _agrees(sample, row)]:
+        return rows
+    name = sample.file.name
+    raise InputError(f"no column of {name} is named after this sample; name it in `column`")
 
 
 def counts_of_loops(
@@ -128,8 +137,8 @@ def described_rows(
     for heading, parts in zip(headings, read_headings(headings, assay or "?"), strict=True):
         cells = {"assay": parts.assay.strip("?"), **labels.get(heading, {})}
         if "time" not in cells:
-            cells = {name: getattr(parts, name) for name in _LABELS} | cells
-        cell = tuple(cells.get(name, "") for name in _LABELS[:3])
+            cells = {name: getattr(parts, name) for name in SAMPLE_LABELS} | cells
+        cell = tuple(cells.get(name, "") for name in SAMPLE_LABELS[:3])
         seen[cell] += 1
         rows.append(
             Sample(
@@ -154,14 +163,11 @@ def _proposed(
         notes.append(Note(f"{name}: {pairs}", "info"))
         names = [replace(parts, time=times.get(parts.time, parts.time)) for parts in names]
     has_times = any(parts.time for parts in names)
-    rows = {
-        heading: Sample(
-            sample.file, "table", assay if is_loops else parts.assay, parts.time, "",
-            parts.replicate, parts.condition, column=heading,
-            include=bool(parts.time) or not has_times,
-        )
-        for heading, parts in zip(kept, names, strict=True)
-    }  # fmt: skip
+    rows = {}
+    for heading, parts in zip(kept, names, strict=True):
+        row = parts.sample(sample.file, "table", heading)
+        is_used = bool(parts.time) or not has_times
+        rows[heading] = replace(row, assay=assay if is_loops else row.assay, include=is_used)
     for heading in lone:
         rows[heading] = Sample(sample.file, "table", column=heading, include=False)
     if not (sample.column or sample.time):
@@ -201,7 +207,7 @@ def _in_time_order(rows: list[Sample]) -> list[Sample]:
 
 
 def _agrees(sample: Sample, row: Sample) -> bool:
-    pairs = ((getattr(sample, name), getattr(row, name)) for name in _LABELS)
+    pairs = ((getattr(sample, name), getattr(row, name)) for name in SAMPLE_LABELS)
     return all(
         not (ours and theirs) or plain_name(ours) == plain_name(theirs) for ours, theirs in pairs
     )
@@ -211,7 +217,7 @@ def _as_stated(sample: Sample, row: Sample) -> Sample:
     """A row that names its column and its time gets no other label from the heading."""
     if sample.column and sample.time:
         return replace(sample, assay=sample.assay or row.assay)
-    names = (*_LABELS, "parent", "batch")
+    names = (*SAMPLE_LABELS, "parent", "batch")
     labels = {name: getattr(sample, name) or getattr(row, name) for name in names}
     is_used = sample.include and (row.include or bool(sample.column or sample.time))
     return replace(sample, column=row.column, include=is_used, **labels)
