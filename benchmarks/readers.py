@@ -14,8 +14,10 @@ from chromview_core.assays import Counting
 from chromview_core.genome import Genome, Locus
 from chromview_core.io.reads.counting import count_reads
 from chromview_core.io.reads.coverage import read_maxima
+from chromview_core.io.signal.bigwig_locus import signal_summary
+from chromview_core.io.signal.bigwig_write import write_bigwig
 from chromview_core.io.signal.counts import recover_counts
-from chromview_core.io.signal.tracks import bin_signal, signal_maxima, signal_summary, write_bigwig
+from chromview_core.io.signal.tracks import bin_signal, signal_maxima
 from chromview_core.runtime import Runtime
 
 _FRAGMENT_LENGTH = 200

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chromview.project.folder import Project
-from chromview.project.renaming import LABELS, Renaming
+from chromview.project.renaming import LABELS, Renaming, renamed_words
 from chromview_core.design import Design
 from chromview_core.errors import InputError
 
@@ -18,12 +18,10 @@ class _Names:
     old: Design
 
     def text(self, text: str) -> str:
-        """Joined labels, as in `WT D2` or `versus_D2_KO`. The longest that fits is meant."""
+        """Joined labels, as in `WT D2` or `versus_D2_KO`."""
         new = {getattr(row, label): getattr(row, label) for row in self.old for label in LABELS}
         new |= {old: it for names in self.renaming.labels.values() for old, it in names.items()}
-        either = "|".join(map(re.escape, sorted(filter(None, new), key=len, reverse=True)))
-        whole = rf"(?<![^\s/:_(])(?:{either})(?![^\s/:_,)])"
-        return re.sub(whole, lambda match: new[match[0]], text) if either else text
+        return renamed_words(text, new, before=r"\s/:_(", after=r"\s/:_,)")
 
     def key(self, key: str) -> str:
         """Of a track or a panel, which starts with its kind."""

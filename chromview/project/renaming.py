@@ -18,6 +18,13 @@ def is_measurement(sample: Sample) -> bool:
     return sample.kind in ("reads", "signal") or bool(sample.time or sample.column)
 
 
+def renamed_words(text: str, new: Mapping[str, str], before: str, after: str) -> str:
+    """A name stands between these characters, or at an end. The longest that fits is meant."""
+    either = "|".join(map(re.escape, sorted(filter(None, new), key=len, reverse=True)))
+    whole = rf"(?<![^{before}])(?:{either})(?![^{after}])"
+    return re.sub(whole, lambda match: new[match[0]], text) if either else text
+
+
 @dataclass(frozen=True)
 class Renaming:
     """For each of `LABELS`, the new name of each old one that has changed."""
@@ -84,10 +91,8 @@ class Renaming:
 
     def words(self, text: str) -> str:
         """Text that we wrote from the labels, such as a cluster's default name."""
-        new = {old: it for names in self.labels.values() for old, it in names.items() if old}
-        either = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
-        whole = rf"(?<![^\s(])(?:{either})(?![^\s,;:)])"
-        return re.sub(whole, lambda match: new[match[0]], text) if new else text
+        new = {old: it for names in self.labels.values() for old, it in names.items()}
+        return renamed_words(text, new, before=r"\s(", after=r"\s,;:)")
 
     def arguments(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Of `Run.arguments`."""

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from chromview_core.arrays import Ints
 
 _ASSEMBLIES = files("chromview_core") / "assemblies"
-_OTHER_ASSEMBLY_NAMES = {
-    "grch37": "hg19", "grch38": "hg38", "ncbim37": "mm9", "grcm38": "mm10", "grcm39": "mm39",
-    "grcz11": "danRer11", "danrer7": "zv9", "bdgp6": "dm6", "wbcel235": "ce11",
+OTHER_ASSEMBLY_NAMES = {
+    "ncbi36": "hg18", "grch37": "hg19", "grch38": "hg38", "ncbim37": "mm9", "grcm38": "mm10",
+    "grcm39": "mm39", "danrer7": "zv9", "grcz11": "danRer11", "bdgp5": "dm3", "bdgp6": "dm6",
+    "wbcel235": "ce11",
 }  # fmt: skip
 
 # NCBI's accessions, without their versions, and Ensembl's longer names for mitochondria.
@@ -141,7 +142,7 @@ def assembly(name: str) -> Genome | None:
 
 def assembly_in_names(names: Iterable[str]) -> str | None:
     """The built-in assembly that file names mention, unless they mention several."""
-    spellings = {name.lower(): name for name in assembly_names()} | _OTHER_ASSEMBLY_NAMES
+    spellings = {name.lower(): name for name in assembly_names()} | OTHER_ASSEMBLY_NAMES
     words = (word for name in names for word in re.split(r"[^a-z0-9]+", name.lower()))
     found = {spellings[word] for word in words if word in spellings}
     return found.pop() if len(found) == 1 else None

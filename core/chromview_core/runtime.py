@@ -112,7 +112,7 @@ class Runtime:
                 tally.update(index, 0.0)
                 result = function(items[index], replace(inner, progress=progress))
             except BaseException as error:
-                tally.stop(error)
+                tally.failures.append(error)
                 raise
             tally.update(index, 1.0)
             return result
@@ -124,9 +124,12 @@ class Runtime:
             try:
                 return list(pool.map(run, range(len(items))))
             except BaseException as error:
-                tally.stop(error)
+                tally.failures.append(error)
         # The first failure is the cause; the others only stopped because of it.
         raise tally.failures[0]
+
+
+UNWATCHED = Runtime()  # For work whose caller gives none.
 
 
 class _Tally:
@@ -138,9 +141,6 @@ class _Tally:
         self._sum = 0.0
         self._lock = threading.Lock()
         self.failures: list[BaseException] = []
-
-    def stop(self, error: BaseException) -> None:
-        self.failures.append(error)
 
     def update(self, index: int, fraction: float | None, likelihood: float | None = None) -> None:
         if self.failures:

@@ -8,13 +8,13 @@ from chromview_core.errors import InputError
 from chromview_core.genome import Genome, Locus
 from chromview_core.io.placement import Placement
 from chromview_core.io.signal import bedgraph
+from chromview_core.io.signal.bigwig_locus import signal_summary
+from chromview_core.io.signal.bigwig_write import write_bigwig
 from chromview_core.io.signal.tracks import (
     bin_signal,
     check_signal,
     signal_maxima,
-    signal_summary,
     stream_signal,
-    write_bigwig,
 )
 from tests.reads.files import (
     GENOME,

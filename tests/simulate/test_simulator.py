@@ -21,7 +21,7 @@ from chromview_core.io.signal.tracks import signal_maxima
 from chromview_core.runtime import Runtime
 from chromview_core.sheets.sheet import read_sheet
 from chromview_core.simulate import NULL, TINY, USUAL, Plan, factors, genes, peaks, simulate
-from chromview_core.simulate.layout import PIXEL, lay_out
+from chromview_core.simulate.landscape import PIXEL, lay_out
 from chromview_core.simulate.plan import DYNAMIC, TIMES
 
 LIGHT = replace(TINY, genes=20, marks=("H3K27ac",), sequence=False, matrices=False)

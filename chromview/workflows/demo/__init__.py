@@ -27,7 +27,7 @@ from chromview_core.errors import InputError
 from chromview_core.genome import Locus
 from chromview_core.runtime import Runtime
 from chromview_core.simulate import DEMO, Plan, simulate
-from chromview_core.simulate.layout import GENOME_NAME
+from chromview_core.simulate.landscape import GENOME_NAME
 from chromview_core.simulate.study import SHEET_NAME
 
 _K_BEYOND_PLANTED = 4

@@ -6,7 +6,7 @@ and a damaged file can make pybigtools abort the process.
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -69,13 +69,12 @@ class BigFile:
 
     def blocks(self, locus: Locus | None = None) -> Numbers:
         """Each block's `chrom`, `start`, `last_chrom` and `end`, by place in `sizes`."""
-        with self.path.open("rb", buffering=0) as file:
-            blocks = self._blocks(file, self._index, locus)
+        blocks = self._blocks(self._index, locus)
         for field in ("chrom", "last_chrom"):
             blocks[field] = self._places(blocks[field])
         return blocks
 
-    def _blocks(self, file: BinaryIO, index: int, locus: Locus | None) -> Numbers:
+    def _blocks(self, index: int, locus: Locus | None) -> Numbers:
         def touching(items: Numbers) -> Numbers:
             if locus is None:
                 return items
@@ -84,7 +83,13 @@ class BigFile:
             open_still = (last > own) | ((last == own) & (items["end"] > locus.start))
             return items.compress(begun & open_still)
 
-        return self._leaves(file, index + _INDEX_HEADER_BYTES, _LEAF, _BRANCH, touching)
+        with self.path.open("rb", buffering=0) as file:
+            return self._leaves(file, index + _INDEX_HEADER_BYTES, _LEAF, _BRANCH, touching)
+
+    def _contents(self, blocks: Numbers) -> Iterator[bytes]:
+        with self.path.open("rb", buffering=0) as file:
+            for offset, size in zip(blocks["offset"], blocks["size"], strict=True):
+                yield self._inflate(self._read(file, int(offset), int(size)))
 
     def _inflate(self, block: bytes) -> bytes:
         if not self._block_bytes:
@@ -143,14 +148,12 @@ class BigBed(BigFile):
     def lines(self) -> list[str]:
         """The BED lines that it was made from."""
         names, lines = {id: name for name, id in self._id_of.items()}, []
-        with self.path.open("rb", buffering=0) as file:
-            for block in self.blocks()[["offset", "size"]].tolist():
-                data = self._inflate(self._read(file, *block))
-                if _BED_RECORD.sub(b"", data):
+        for data in self._contents(self.blocks()):
+            if _BED_RECORD.sub(b"", data):
+                raise self._damage()
+            for place, others in _BED_RECORD.findall(data):
+                id, start, end = struct.unpack("<III", place)
+                if id not in names:
                     raise self._damage()
-                for place, others in _BED_RECORD.findall(data):
-                    id, start, end = struct.unpack("<III", place)
-                    if id not in names:
-                        raise self._damage()
-                    lines.append(f"{names[id]}\t{start}\t{end}\t{others.decode(errors='replace')}")
+                lines.append(f"{names[id]}\t{start}\t{end}\t{others.decode(errors='replace')}")
         return lines

@@ -2,13 +2,15 @@
 
 import re
 
-from chromview_core.genome import Genome, assembly, assembly_names, is_circular
+from chromview_core.genome import (
+    OTHER_ASSEMBLY_NAMES,
+    Genome,
+    assembly,
+    assembly_names,
+    is_circular,
+)
 from chromview_core.io.text.layout import TextLayout
 
-_OTHER_NAMES = {
-    "grch38": "hg38", "grch37": "hg19", "ncbi36": "hg18", "grcm39": "mm39", "grcm38": "mm10",
-    "ncbim37": "mm9", "grcz11": "danRer11", "bdgp6": "dm6", "bdgp5": "dm3", "wbcel235": "ce11",
-}  # fmt: skip
 _CHROMOSOME_1 = {
     "NC_000001.11": "hg38", "NC_000001.10": "hg19", "NC_000067.7": "mm39", "NC_000067.6": "mm10",
 }  # fmt: skip
@@ -20,9 +22,10 @@ _STATEMENT = re.compile(
 
 def named_builds(text: str) -> list[Genome]:
     """The built-in assemblies that the text mentions, in its order."""
-    names = "|".join((*_OTHER_NAMES, *assembly_names()))
+    names = "|".join((*OTHER_ASSEMBLY_NAMES, *assembly_names()))
     words = re.findall(rf"(?<![a-z0-9])({names})(?!\d)", text, re.IGNORECASE)
-    return list(filter(None, (assembly(_OTHER_NAMES.get(word.lower(), word)) for word in words)))
+    builds = (assembly(OTHER_ASSEMBLY_NAMES.get(word.lower(), word)) for word in words)
+    return list(filter(None, builds))
 
 
 def declared_build(layout: TextLayout) -> Genome | None:

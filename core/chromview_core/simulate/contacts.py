@@ -7,7 +7,7 @@ import polars as pl
 
 from chromview_core import hictk
 from chromview_core.arrays import Floats
-from chromview_core.simulate.layout import PIXEL, Landscape
+from chromview_core.simulate.landscape import PIXEL, Landscape
 from chromview_core.simulate.plan import Plan
 
 _BAND = 60  # Pixels from the diagonal within which there are contacts.
@@ -15,9 +15,9 @@ _DOMAIN_PIXELS = 35
 _ANCHORS = ["chrom", "start", "end", "chrom2", "start2", "end2"]
 
 
-def _strengths(plan: Plan, layout: Landscape, condition: str) -> Floats:
+def _strengths(plan: Plan, landscape: Landscape, condition: str) -> Floats:
     """(loops, times): enrichment over the background, or 0 where a loop is not called."""
-    activity = plan.activity(layout.loops[plan.cluster_column(condition)], "contacts")
+    activity = plan.activity(landscape.loops[plan.cluster_column(condition)], "contacts")
     rng = plan.random("loops", condition)
     margin = 0.25 + 0.65 * activity - rng.random(activity.shape)
     # Each loop is called at least once, so that the pooled loops are the planted ones.
@@ -25,18 +25,18 @@ def _strengths(plan: Plan, layout: Landscape, condition: str) -> Floats:
     return np.asarray(called * (2 + 3 * activity) * rng.lognormal(0, 0.2, activity.shape))
 
 
-def called_loops(plan: Plan, layout: Landscape, condition: str, time: int) -> pl.DataFrame:
+def called_loops(plan: Plan, landscape: Landscape, condition: str, time: int) -> pl.DataFrame:
     """As BEDPE."""
-    score = pl.Series(10 * _strengths(plan, layout, condition)[:, time]).round(1)
-    loops = layout.loops.select(*_ANCHORS, name=pl.lit("."), score=score)
+    score = pl.Series(10 * _strengths(plan, landscape, condition)[:, time]).round(1)
+    loops = landscape.loops.select(*_ANCHORS, name=pl.lit("."), score=score)
     return loops.filter(pl.col("score") > 0).sort("chrom", "start", "start2")
 
 
-def write_matrix(plan: Plan, layout: Landscape, condition: str, time: int, path: Path) -> None:
+def write_matrix(plan: Plan, landscape: Landscape, condition: str, time: int, path: Path) -> None:
     """A cooler of counts that decay with distance, with domains and a dot at each loop."""
     rng = plan.random("matrix", condition, time)
-    loops = layout.loops.with_columns(strength=_strengths(plan, layout, condition)[:, time])
-    sizes = dict(layout.genome.sizes)
+    loops = landscape.loops.with_columns(strength=_strengths(plan, landscape, condition)[:, time])
+    sizes = dict(landscape.genome.sizes)
     offset, pixels = 0, []
     for chrom, size in sizes.items():
         count = -(-size // PIXEL)

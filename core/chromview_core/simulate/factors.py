@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from chromview_core.arrays import Bools, Ints
-from chromview_core.simulate.layout import Landscape
+from chromview_core.simulate.landscape import Landscape
 from chromview_core.simulate.plan import Effect, Plan
 
 _BASES = np.frombuffer(b"ACGT", np.uint8)
@@ -39,12 +39,12 @@ def _bound(plan: Plan, regions: pl.DataFrame, factor: Factor, effect: Effect) ->
     return np.asarray(plan.random("bound", factor.name).random(len(regions)) < chance)
 
 
-def factor_peaks(plan: Plan, layout: Landscape, factor: Factor) -> pl.DataFrame:
+def factor_peaks(plan: Plan, landscape: Landscape, factor: Factor) -> pl.DataFrame:
     """Peaks at open regions, and strays anywhere, which meet wide regions more often."""
     rng = plan.random("strays", factor.name)
-    bound = layout.regions.filter(_bound(plan, layout.regions, factor, "binding"))
+    bound = landscape.regions.filter(_bound(plan, landscape.regions, factor, "binding"))
     summits = [bound.select("chrom", summit=(pl.col("start") + pl.col("end")) // 2)]
-    for chrom, size in layout.genome.sizes.items():
+    for chrom, size in landscape.genome.sizes.items():
         strays = rng.integers(200, size - 200, size // _BASES_PER_STRAY_PEAK)
         summits.append(pl.DataFrame({"chrom": chrom, "summit": strays}))
     peaks = pl.concat(summits).sort("chrom", "summit")
@@ -73,15 +73,15 @@ def jaspar_text() -> str:
     return "\n".join(lines) + "\n"
 
 
-def write_sequence(plan: Plan, layout: Landscape, path: Path) -> None:
+def write_sequence(plan: Plan, landscape: Landscape, path: Path) -> None:
     rng = plan.random("sequence")
-    regions = layout.regions
+    regions = landscape.regions
     gc = np.where(regions["type"].to_numpy() == "promoter", _PROMOTER_GC, _GC + 0.04)
     gc += rng.normal(0, 0.03, len(regions)) + 0.08 * plan.confounder(regions["cluster"])
     holds = np.column_stack([_bound(plan, regions, factor, "motifs") for factor in FACTORS])
     starts, ends = regions["start"].to_numpy(), regions["end"].to_numpy()
     with path.open("wb") as file:
-        for chrom, size in layout.genome.sizes.items():
+        for chrom, size in landscape.genome.sizes.items():
             bases = _random_bases(rng, size, _GC)
             for row in np.flatnonzero((regions["chrom"] == chrom).to_numpy()):
                 region = bases[starts[row] : ends[row]]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from chromview_core.arrays import Floats, Ints
-from chromview_core.simulate.layout import reach
+from chromview_core.simulate.landscape import reach
 from chromview_core.simulate.plan import QUIET, TIMES, Plan
 
 _GENE_BODY_SHARE = 0.8

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from isal import isal_zlib
 
-from chromview_core.arrays import Floats, Ints
+from chromview_core.arrays import Floats, Ints, ragged_range
 from chromview_core.runtime import Runtime
-from chromview_core.simulate.layout import Landscape
+from chromview_core.simulate.landscape import Landscape
 from chromview_core.simulate.peaks import Peaks, true_peaks
 from chromview_core.simulate.plan import LABEL, Plan
 
@@ -45,11 +45,11 @@ def spike_in_scale(plan: Plan, library: Library) -> float:
     return round(1 / _depth(_random(plan, library)), 3)
 
 
-def write_library(plan: Plan, layout: Landscape, library: Library, runtime: Runtime) -> None:
+def write_library(plan: Plan, landscape: Landscape, library: Library, runtime: Runtime) -> None:
     rng = _random(plan, library)
-    counts = _fragment_counts(plan, layout, library, rng, runtime)
+    counts = _fragment_counts(plan, landscape, library, rng, runtime)
     if plan.signal == "bigwig":
-        _write_signal(library.path, layout, dict(counts))
+        _write_signal(library.path, landscape, dict(counts))
         return
     packer = isal_zlib.compressobj(1, wbits=_GZIP)
     with library.path.open("wb") as file:
@@ -62,14 +62,14 @@ def write_library(plan: Plan, layout: Landscape, library: Library, runtime: Runt
 
 
 def _fragment_counts(
-    plan: Plan, layout: Landscape, library: Library, rng: np.random.Generator, runtime: Runtime
+    plan: Plan, landscape: Landscape, library: Library, rng: np.random.Generator, runtime: Runtime
 ) -> Iterator[tuple[str, Ints]]:
     """By chromosome, the number of fragments centred in each step."""
-    regions, is_control = layout.regions, library.assay == CONTROL
+    regions, is_control = landscape.regions, library.assay == CONTROL
     peaks = None if is_control else true_peaks(plan, regions, library.assay, library.condition)
     depth = plan.depth * _depth(rng) / _STEPS_PER_FRAGMENT
-    for done, (chrom, size) in enumerate(layout.genome.sizes.items()):
-        runtime.report("Simulating reads", done / len(layout.genome.sizes))
+    for done, (chrom, size) in enumerate(landscape.genome.sizes.items()):
+        runtime.report("Simulating reads", done / len(landscape.genome.sizes))
         here = (regions["chrom"] == chrom).to_numpy()
         steps = size // _STEP
         # Chromatin shears and maps unevenly, in the same way in every library.
@@ -92,7 +92,7 @@ def _add_peaks(
     first = starts // _STEP - 3
     lengths = ends // _STEP + 4 - first
     owner = np.repeat(np.arange(len(rows)), lengths)
-    steps = np.arange(len(owner)) - (np.cumsum(lengths) - lengths - first)[owner]
+    steps = ragged_range(first, lengths)
     position = (steps + 0.5) * _STEP
     inside = np.minimum(position - starts[owner], ends[owner] - position)
     shape = _shape(library.assay, np.abs(position - peaks.centres[rows][owner]))
@@ -133,9 +133,9 @@ def _reads(chrom: str, counts: Ints, assay: str, rng: np.random.Generator) -> pl
     )
 
 
-def _write_signal(path: Path, layout: Landscape, counts: dict[str, Ints]) -> None:
+def _write_signal(path: Path, landscape: Landscape, counts: dict[str, Ints]) -> None:
     """Coverage by fragments, per million of them."""
-    from chromview_core.io.signal.tracks import write_bigwig
+    from chromview_core.io.signal.bigwig_write import write_bigwig
 
     per_million = 1e6 / sum(int(values.sum()) for values in counts.values())
     window = np.full(_STEPS_PER_FRAGMENT, per_million)
@@ -143,4 +143,4 @@ def _write_signal(path: Path, layout: Landscape, counts: dict[str, Ints]) -> Non
         chrom: np.convolve(values, window, "same").astype(np.float32)
         for chrom, values in counts.items()
     }
-    write_bigwig(path, layout.genome, coverage, _STEP)
+    write_bigwig(path, landscape.genome, coverage, _STEP)

@@ -13,7 +13,7 @@ from chromview_core.genome import Genome, Locus
 from chromview_core.runtime import Runtime
 from chromview_core.sheets.sheet import write_sheet
 from chromview_core.simulate import contacts, factors, genes, peaks, reads
-from chromview_core.simulate.layout import Landscape, lay_out
+from chromview_core.simulate.landscape import Landscape, lay_out
 from chromview_core.simulate.plan import LABEL, TIMES, USUAL, Plan
 
 SHEET_NAME = "samples.csv"
@@ -68,11 +68,11 @@ def simulate(folder: Path, plan: Plan = USUAL, runtime: Runtime | None = None) -
     runtime.report("Simulating a genome")
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    layout = lay_out(plan)
-    moving = np.count_nonzero(peaks.moving_sides(plan, layout.regions, "H3K4me3"), axis=1)
-    regions = layout.regions.with_columns(moving_sides=moving)
-    gene_table = genes.gene_table(plan, regions, layout.genome)
-    files = _Files(plan, layout, folder)
+    landscape = lay_out(plan)
+    moving = np.count_nonzero(peaks.moving_sides(plan, landscape.regions, "H3K4me3"), axis=1)
+    regions = landscape.regions.with_columns(moving_sides=moving)
+    gene_table = genes.gene_table(plan, regions, landscape.genome)
+    files = _Files(plan, landscape, folder)
     files.write_libraries(runtime)
     for done, (condition, time) in enumerate(plan.cells):
         runtime.report("Simulating loops and expression", done / len(plan.cells))
@@ -80,10 +80,10 @@ def simulate(folder: Path, plan: Plan = USUAL, runtime: Runtime | None = None) -
     runtime.report("Simulating annotation")
     files.write_annotation(gene_table)
     simulation = Simulation(
-        plan, folder, Design(tuple(files.samples)), layout.genome, layout.regions, layout.loops,
-        layout.pairs, gene_table, layout.showcase,
+        plan, folder, Design(tuple(files.samples)), landscape.genome, landscape.regions,
+        landscape.loops, landscape.pairs, gene_table, landscape.showcase,
     )  # fmt: skip
-    sizes = "".join(f"{chrom}\t{size}\n" for chrom, size in layout.genome.sizes.items())
+    sizes = "".join(f"{chrom}\t{size}\n" for chrom, size in landscape.genome.sizes.items())
     simulation.sizes.write_text(sizes, "utf-8")
     write_sheet(simulation.design, simulation.sheet)
     rows = simulation.sheet.read_text("utf-8-sig")
@@ -96,8 +96,8 @@ def simulate(folder: Path, plan: Plan = USUAL, runtime: Runtime | None = None) -
 class _Files:
     """Writes the study's files, and keeps a sample for each."""
 
-    def __init__(self, plan: Plan, layout: Landscape, folder: Path) -> None:
-        self._plan, self._layout, self._folder = plan, layout, folder
+    def __init__(self, plan: Plan, landscape: Landscape, folder: Path) -> None:
+        self._plan, self._landscape, self._folder = plan, landscape, folder
         self._replicates = range(1, plan.replicates + 1)
         self.samples: list[Sample] = []
 
@@ -117,34 +117,34 @@ class _Files:
             if plan.spike_in and has_reads:
                 scale = reads.spike_in_scale(plan, libraries[-1])
                 self.samples[-1] = replace(self.samples[-1], scale=scale)
-        write = partial(reads.write_library, plan, self._layout)
+        write = partial(reads.write_library, plan, self._landscape)
         replace(runtime, executor=None).distribute(write, libraries, "Simulating reads")
 
     def write_time_point(self, gene_table: pl.DataFrame, condition: str, time: int) -> None:
-        plan, layout, cell = self._plan, self._layout, (condition, time)
-        called = peaks.called_peaks(plan, layout.regions, *cell)
+        plan, landscape, cell = self._plan, self._landscape, (condition, time)
+        called = peaks.called_peaks(plan, landscape.regions, *cell)
         _write_bed(called, self._add_timed("peaks", "ATAC", ".narrowPeak", *cell))
-        loops = contacts.called_loops(plan, layout, *cell)
+        loops = contacts.called_loops(plan, landscape, *cell)
         _write_bed(loops, self._add_timed("loops", "Hi-C", ".loops.bedpe", *cell))
         if plan.matrices:
             path = self._add_timed("contacts", "Hi-C", ".cool", *cell)
             path.unlink(missing_ok=True)  # hictkpy will not replace a file.
-            contacts.write_matrix(plan, layout, *cell, path)
+            contacts.write_matrix(plan, landscape, *cell, path)
         for replicate in self._replicates:
             path = self._add_timed("expression", "RNA", ".genes.results", *cell, replicate)
             genes.expression(plan, gene_table, *cell, replicate).write_csv(path, separator="\t")
 
     def write_annotation(self, gene_table: pl.DataFrame) -> None:
-        plan, layout = self._plan, self._layout
+        plan, landscape = self._plan, self._landscape
         gtf = LABEL + "".join(genes.gtf_lines(plan, gene_table))
         self._add("genes", "genes", "genes.gtf").write_text(gtf, "utf-8")
-        blacklist = layout.regions.filter(pl.col("type") == "artefact").select(
+        blacklist = landscape.regions.filter(pl.col("type") == "artefact").select(
             "chrom", pl.col("start") - _BLACKLIST_MARGIN, pl.col("end") + _BLACKLIST_MARGIN
         )
         _write_bed(blacklist, self._add("peaks", "blacklist", "blacklist.bed"))
         for factor in factors.FACTORS:
             path = self._add("peaks", factor.name, f"{factor.name}.peaks.bed")
-            _write_bed(factors.factor_peaks(plan, layout, factor), path)
+            _write_bed(factors.factor_peaks(plan, landscape, factor), path)
         sets = genes.gene_sets(plan, gene_table)
         lines = ("\t".join([name, "simulated", *members]) + "\n" for name, members in sets.items())
         self._add("genesets", "genesets", "gene_sets.gmt").write_text("".join(lines), "utf-8")
@@ -152,7 +152,7 @@ class _Files:
             self._add("motifs", "motifs", "motifs.jaspar").write_text(
                 factors.jaspar_text(), "utf-8"
             )
-            factors.write_sequence(plan, layout, self._add("sequence", "sequence", "genome.fa"))
+            factors.write_sequence(plan, landscape, self._add("sequence", "sequence", "genome.fa"))
 
     def _add(self, kind: Kind, assay: str, name: str) -> Path:
         self.samples.append(Sample(self._folder / name, kind, assay))

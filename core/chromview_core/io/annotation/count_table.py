@@ -7,20 +7,23 @@ import polars as pl
 
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome
-from chromview_core.io.annotation.parsed import PLACE_NAME, Parsed, place, read_places
+from chromview_core.io.annotation.parsed import (
+    PLACE_NAME,
+    SUMMARY_ROWS,
+    Parsed,
+    as_second,
+    place,
+    read_places,
+)
 from chromview_core.io.report import FileReport
 from chromview_core.io.text.layout import TextLayout, read_layout
 from chromview_core.io.text.rows import Rows, stream_rows
 from chromview_core.io.text.table_dialects import PLACE_IN_NAME, TableColumns, table_columns
-from chromview_core.runtime import Runtime
-
-_PLACE = ("chrom", "start", "end")
-_SECOND = ("chrom2", "start2", "end2")
-_SUMMARY_ROWS = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous))$"  # HTSeq's and STAR's.
+from chromview_core.runtime import UNWATCHED, Runtime
 
 
 def read_table(
-    path: Path, genome: Genome | None = None, runtime: Runtime | None = None
+    path: Path, genome: Genome | None = None, runtime: Runtime = UNWATCHED
 ) -> tuple[pl.DataFrame, FileReport]:
     """A distinct `name`, the place if the file tells it, and a column of floats per heading.
 
@@ -28,17 +31,16 @@ def read_table(
     """
     layout = read_layout(path)
     columns = checked_columns(layout)
-    batches = stream_rows(layout, _wanted(layout, columns), runtime or Runtime())
+    batches = stream_rows(layout, _wanted(layout, columns), runtime)
     table = pl.concat(_read_batch(rows, columns) for rows in batches)
     if table.is_empty():
         raise InputError("the table has no rows", path)
     parsed = Parsed(table, columns.format).keep(
-        ~pl.col("name").str.contains(_SUMMARY_ROWS).fill_null(False), "summary lines"
+        ~pl.col("name").str.contains(SUMMARY_ROWS).fill_null(False), "summary lines"
     )
     if "chrom" in table.columns:
         parsed = _from_zero(parsed, columns, layout)
-    parsed = _with_distinct_names(parsed)
-    parsed = place(parsed, "table", genome, path) if "chrom" in table.columns else parsed
+    parsed = place(_with_distinct_names(parsed), "table", genome, path)
     parsed = parsed.noting(f"{len(columns.libraries)} columns of values")
     used = {*_wanted(layout, columns)}
     if others := [name for at, name in enumerate(layout.header) if name and at not in used]:
@@ -49,7 +51,7 @@ def read_table(
 def first_values(layout: TextLayout) -> pl.DataFrame:
     """The libraries' columns in the file's first megabytes, to judge them by."""
     columns = checked_columns(layout)
-    rows = next(stream_rows(layout, list(columns.libraries.values()), Runtime()))
+    rows = next(stream_rows(layout, list(columns.libraries.values()), UNWATCHED))
     return pl.DataFrame([rows.measurements(at, name) for name, at in columns.libraries.items()])
 
 
@@ -72,13 +74,11 @@ def _read_batch(rows: Rows, columns: TableColumns) -> pl.DataFrame:
     table = rows.cells.select("line", name=names)
     if columns.is_named_by_place:
         cause = "the name {} is not a place like chr1:100-200, as the others are"
-        rows.refuse(~names.str.contains(PLACE_IN_NAME), cause, columns.name)
-        parts = names.str.extract_groups(PLACE_IN_NAME).struct.rename_fields(list("012"))
-        cells = parts.struct.unnest().with_columns(table["line"])
-        table = table.hstack(read_places(replace(rows, cells=cells), (0, 1, 2)).drop("line"))
-    for anchor, headings in zip(columns.places, (_PLACE, _SECOND), strict=False):
-        found = read_places(rows, anchor).drop("line")
-        table = table.hstack(found.rename(dict(zip(_PLACE, headings, strict=True))))
+        anchors = [read_places(rows.unpacked(columns.name or 0, PLACE_IN_NAME, cause), (0, 1, 2))]
+    else:
+        anchors = [read_places(rows, anchor) for anchor in columns.places]
+    for at, anchor in enumerate(anchors):
+        table = table.hstack(as_second(anchor) if at else anchor.drop("line"))
     return table.with_columns(rows.measurements(at, name) for name, at in columns.libraries.items())
 
 

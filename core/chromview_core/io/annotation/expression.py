@@ -10,13 +10,12 @@ import polars as pl
 import polars.selectors as cs
 
 from chromview_core.errors import InputError
-from chromview_core.io.annotation.parsed import Parsed
+from chromview_core.io.annotation.parsed import SUMMARY_ROWS, Parsed
 from chromview_core.io.text.dialects import ExpressionColumns, expression_columns
 from chromview_core.io.text.layout import read_layout
 from chromview_core.io.text.rows import Rows, read_rows
 from chromview_core.runtime import Runtime
 
-_SUMMARY_ROWS = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous))$"  # HTSeq's and STAR's.
 _SCALED_NAMES = re.compile(r"norm|tpm|cpm|[fr]pkm|vst|rlog|log2")
 _MONTH = "(Feb|Mar|Mär|Apr|Sep|Oct|Okt|Nov|Dec|Dez)"
 _DATE = rf"^(\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d.*)$"
@@ -44,7 +43,7 @@ def parse_expression(path: Path, runtime: Runtime, as_counted: bool = False) -> 
     parsed = (
         Parsed(table, columns.format, layout.skipped)
         .keep(pl.col("gene").is_not_null(), "without a gene")
-        .keep(~pl.col("gene").str.contains(_SUMMARY_ROWS), "summary lines")
+        .keep(~pl.col("gene").str.contains(SUMMARY_ROWS), "summary lines")
         .keep(pl.all_horizontal(_VALUES.is_not_null()), "with a missing value")
     )
     if parsed.table.is_empty():
@@ -56,7 +55,7 @@ def parse_expression(path: Path, runtime: Runtime, as_counted: bool = False) -> 
     if columns.unit:
         parsed = parsed.noting(f"the values are {columns.unit}")
     elif not as_counted:
-        is_counted = columns.is_counted or table["gene"].str.contains(_SUMMARY_ROWS).any()
+        is_counted = columns.is_counted or table["gene"].str.contains(SUMMARY_ROWS).any()
         parsed = _scaled(parsed, path, is_counted)
     symbol = cs.by_name("symbol", require_all=False).first()
     summed = parsed.table.group_by("gene", maintain_order=True).agg(symbol, _VALUES.sum())
@@ -141,7 +140,7 @@ def match_genes(
     rows = pl.int_range(genes.height, eager=True)
     known = pl.concat(genes[column] for column in ("gene_id", "transcript", "name"))
     found = pl.repeat(None, len(given), dtype=pl.Int64, eager=True)
-    for spell in (_as_given, _unversioned, _any_case):
+    for spell in (pl.Series.clone, _unversioned, _any_case):
         index = pl.DataFrame({"key": spell(known), "row": pl.concat([rows] * 3)})
         index = index.unique("key", keep="first").drop_nulls()
         for labels in (given,) if symbols is None else (given, symbols):
@@ -155,10 +154,6 @@ def expression_by_gene(table: pl.DataFrame, genes: pl.DataFrame) -> tuple[pl.Dat
     match = match_genes(table["gene"], genes, table.get_column("symbol", default=None))
     named = table.select(_VALUES).with_columns(gene=match.names).drop_nulls("gene")
     return named.group_by("gene", maintain_order=True).sum(), match
-
-
-def _as_given(ids: pl.Series) -> pl.Series:
-    return ids
 
 
 def _unversioned(ids: pl.Series) -> pl.Series:

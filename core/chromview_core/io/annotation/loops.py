@@ -7,18 +7,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from chromview_core.io.annotation.parsed import Parsed, read_places
-from chromview_core.io.text.layout import Place, TextLayout, position, read_layout
+from chromview_core.io.annotation.parsed import FIRST, SECOND, Parsed, as_second, read_places
+from chromview_core.io.text.layout import TextLayout, position, read_layout
 from chromview_core.io.text.loop_dialects import BEDPE, LoopColumns, loop_columns
 from chromview_core.io.text.rows import Rows, stream_rows
 from chromview_core.runtime import Runtime
 
 MAX_Q_VALUE = 0.01  # For lists of every contact; called loops are taken as they are.
 
-_FIRST, _SECOND = ("chrom", "start", "end"), ("chrom2", "start2", "end2")
 _INSIGNIFICANT = f"q-value above {MAX_Q_VALUE}"
 _SMALLEST_Q_VALUE = 1e-300  # Callers round smaller ones to 0, which has no logarithm.
-_PACKED = r"^([^:,]+)[:,](\d+)[-,](\d+)(?:,(.*))?$"
+_PACKED = r"^([^:,]+)[:,](\d+)[-,](\d+)(?:,(.*))?$"  # With a score: `chr1:333-444,55`.
 _USUAL_BINS = (1000, 500, 250, 200, 100, 50, 40, 25, 20, 10, 5, 4, 2, 1)  # In kb.
 
 
@@ -57,11 +56,11 @@ def parse_loops(path: Path, runtime: Runtime) -> Parsed:
         parsed = parsed.noting(f"the score is {_heading(layout, columns.score)}")
         if not layout.header and parsed.table["score"].is_between(0, 0.1).all():
             parsed = parsed.noting("higher is taken for stronger; head p-values `pvalue`")
-    return replace(parsed, table=parsed.table.select(*_FIRST, *_SECOND, "score", "line"))
+    return replace(parsed, table=parsed.table.select(*FIRST, *SECOND, "score", "line"))
 
 
 def _heading(layout: TextLayout, column: int) -> str:
-    return "".join(layout.header[column : column + 1]) or f"column {column + 1}"
+    return layout.heading(column) or f"column {column + 1}"
 
 
 def distinct_loops(parsed: Parsed) -> Parsed:
@@ -69,20 +68,20 @@ def distinct_loops(parsed: Parsed) -> Parsed:
 
     `swapped` tells where the file has the anchors the other way round.
     """
-    (chrom, start, end), (chrom2, start2, end2) = map(pl.col, _FIRST), map(pl.col, _SECOND)
+    (chrom, start, end), (chrom2, start2, end2) = map(pl.col, FIRST), map(pl.col, SECOND)
     is_later = (start > start2) | ((start == start2) & (end > end2))
     swap = pl.when(chrom == chrom2).then(is_later).otherwise(chrom > chrom2)
     table = parsed.table.with_columns(
         pl.when(swap).then(other).otherwise(own).alias(own)
-        for own, other in zip(_FIRST + _SECOND, _SECOND + _FIRST, strict=True)
+        for own, other in zip(FIRST + SECOND, SECOND + FIRST, strict=True)
     ).with_columns(
-        pl.col("score").max().over(_FIRST + _SECOND), swapped=parsed.table.select(swap).to_series()
+        pl.col("score").max().over(FIRST + SECOND), swapped=parsed.table.select(swap).to_series()
     )
     is_self = (chrom == chrom2) & (start == start2) & (end == end2)
     return (
         replace(parsed, table=table)
         .keep(~is_self, "self-pairs")
-        .keep(pl.struct(_FIRST + _SECOND).is_first_distinct(), "listed twice")
+        .keep(pl.struct(FIRST + SECOND).is_first_distinct(), "listed twice")
     )
 
 
@@ -91,27 +90,14 @@ def _read_batch(rows: Rows, columns: LoopColumns) -> pl.DataFrame:
     anchors = []
     for place in (columns.first, columns.second):
         if not columns.has_midpoints and len(set(place)) == 1:
-            parts = _unpack(rows, place)
+            rows.required(place[0], "anchor")
+            parts = rows.unpacked(place[0], _PACKED, "the anchor {} is not like chr1:333-444")
             anchors.append(read_places(parts, (0, 1, 2)))
             score = score.fill_null(parts.numbers(3, "score"))
         else:
             anchors.append(read_places(rows, place, columns.one_based))
-    second = anchors[1].select(_FIRST).rename(dict(zip(_FIRST, _SECOND, strict=True)))
-    return (
-        anchors[0]
-        .hstack(second)
-        .with_columns(
-            score=score.set(score.is_infinite().fill_null(False), None),
-        )
-    )
-
-
-def _unpack(rows: Rows, place: Place) -> Rows:
-    """`chr1:333-444,55` as four columns."""
-    text = rows.required(place[0], "anchor")
-    rows.refuse(~text.str.contains(_PACKED), "the anchor {} is not like chr1:333-444", place[0])
-    parts = text.str.extract_groups(_PACKED).struct.rename_fields(list("0123")).struct.unnest()
-    return Rows(rows.layout, parts.with_columns(rows.cells["line"]))
+    finite = score.set(score.is_infinite().fill_null(False), None)
+    return anchors[0].hstack(as_second(anchors[1])).with_columns(score=finite)
 
 
 def _as_bins(parsed: Parsed, middles: pl.Series, path: Path) -> Parsed:

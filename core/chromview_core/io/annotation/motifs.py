@@ -66,13 +66,12 @@ def motifs_in(table: pl.DataFrame) -> list[Motif]:
 
 
 @cache
-def jaspar_motifs(group: str = "vertebrates") -> tuple[Motif, ...]:
-    """The latest version of each motif of JASPAR CORE, for vertebrates, insects, nematodes..."""
+def jaspar_motifs() -> tuple[Motif, ...]:
+    """The latest version of each motif of JASPAR CORE, for vertebrates."""
     from pyjaspar import jaspardb
 
-    found = jaspardb(release=JASPAR_RELEASE).fetch_motifs(collection="CORE", tax_group=[group])
-    if not found:
-        raise InputError(f"JASPAR has no motifs for {group!r}")
+    database = jaspardb(release=JASPAR_RELEASE)
+    found = database.fetch_motifs(collection="CORE", tax_group=["vertebrates"])
     return tuple(
         _motif(motif.matrix_id, motif.name, np.array([motif.counts[base] for base in "ACGT"]).T)
         for motif in found

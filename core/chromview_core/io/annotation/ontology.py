@@ -12,12 +12,13 @@ import polars as pl
 from chromview_core.errors import InputError
 from chromview_core.io.formats import GAF, OBO
 from chromview_core.io.report import FileReport
-from chromview_core.io.text.files import Chunk, read_chunks, read_head
+from chromview_core.io.text.files import Chunk, read_head, stream_chunks
 from chromview_core.io.text.layout import NO_RECORD, PADDING
 from chromview_core.runtime import Runtime
 
 _TAGS = {"id", "name", "namespace", "alt_id", "is_a", "relationship", "is_obsolete", "replaced_by"}
 _GAF_COLUMNS = {"gene": 2, "qualifier": 3, "id": 4, "evidence": 6, "taxon": 12, "assigned_by": 14}
+_CHUNK_BYTES = 1 << 21
 _GO_ID = r"^GO:\d{7}$"
 
 
@@ -78,8 +79,8 @@ def read_obo(path: Path, runtime: Runtime) -> tuple[pl.DataFrame, FileReport]:
 def _terms(path: Path, runtime: Runtime) -> Iterator[_Term]:
     tags: defaultdict[str, list[str]] = defaultdict(list)
     stanza, first = "", 0
-    for chunk in _chunks(path, runtime):
-        for number, padded in enumerate(chunk.data.decode().split("\n"), chunk.line):
+    for chunk in stream_chunks(path, _CHUNK_BYTES, runtime):
+        for number, padded in enumerate(chunk.lines, chunk.line):
             tag, _, value = padded.strip(PADDING).partition(":")
             if tag in _TAGS and (value := " ".join(value.split())):
                 tags[tag].append(value)
@@ -136,7 +137,7 @@ def _ancestors(edges: Sequence[tuple[int, int]], current: np.ndarray) -> pl.Seri
 
 def read_gaf(path: Path, runtime: Runtime) -> tuple[pl.DataFrame, FileReport]:
     """Each term's `id` and the symbols of the `genes` that are annotated with it directly."""
-    rows = pl.concat(map(_gaf_rows, _chunks(path, runtime)))
+    rows = pl.concat(map(_gaf_rows, stream_chunks(path, _CHUNK_BYTES, runtime)))
     is_sound = pl.col("id").str.contains(_GO_ID) & (pl.col("gene") != "")
     is_sound = (is_sound & pl.col("assigned_by").is_not_null()).fill_null(False)
     is_heading = (pl.int_range(pl.len()) == 0) & ~pl.col("id").str.contains(r"\d").fill_null(False)
@@ -162,7 +163,7 @@ def read_gaf(path: Path, runtime: Runtime) -> tuple[pl.DataFrame, FileReport]:
 
 
 def _gaf_rows(chunk: Chunk) -> pl.DataFrame:
-    lines = pl.DataFrame({"text": chunk.data.decode().split("\n")})
+    lines = pl.DataFrame({"text": chunk.lines})
     records = lines.with_row_index("line", chunk.line).filter(
         ~pl.col("text").str.contains(rf'^[\s"\ufeff]*!|{NO_RECORD}')
     )
@@ -174,12 +175,6 @@ def _gaf_rows(chunk: Chunk) -> pl.DataFrame:
             for name, at in _GAF_COLUMNS.items()
         ),
     )
-
-
-def _chunks(path: Path, runtime: Runtime) -> Iterator[Chunk]:
-    for chunk in read_chunks(path, 1 << 21):
-        runtime.report(f"Reading {path.name}", chunk.fraction)
-        yield chunk
 
 
 def _stated(path: Path, tag: str) -> str:

@@ -1,5 +1,6 @@
 """What the readers of intervals share, from checked coordinates to the file's report."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +14,8 @@ from chromview_core.io.report import FileReport
 from chromview_core.io.text.layout import Place, TextLayout
 from chromview_core.io.text.rows import Rows
 
-_COORDINATES = ("chrom", "start", "end", "chrom2", "start2", "end2")
+FIRST, SECOND = ("chrom", "start", "end"), ("chrom2", "start2", "end2")  # A loop has both.
+SUMMARY_ROWS = r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous))$"  # HTSeq's and STAR's.
 _STRANDS = {
     **dict.fromkeys(("+", "1", "+1", "F", "plus"), "+"),
     **dict.fromkeys(("-", "−", "–", "-1", "R", "minus"), "-"),
@@ -38,10 +40,7 @@ class Parsed:
     def keep(self, kept: pl.Expr, reason: str) -> "Parsed":
         table = self.table.filter(kept)
         lost = self.table.height - table.height
-        dropped = (
-            {**self.dropped, reason: self.dropped.get(reason, 0) + lost} if lost else self.dropped
-        )
-        return replace(self, table=table, dropped=dropped)
+        return replace(self, table=table, dropped=Counter(self.dropped) + Counter({reason: lost}))
 
     def noting(self, note: str) -> "Parsed":
         return replace(self, notes=(*self.notes, note))
@@ -52,7 +51,7 @@ class Parsed:
 
     def finish(self, kind: Kind) -> tuple[pl.DataFrame, FileReport]:
         table = self.table.drop("line", strict=False)
-        places = [name for name in _COORDINATES if name in table.columns]
+        places = [name for name in FIRST + SECOND if name in table.columns]
         first = table.select(places).row(0, named=True) if places and table.height else None
         return table, FileReport(
             kind, self.format, table.height, dict(self.dropped), first, self.matched, self.notes
@@ -67,6 +66,10 @@ def read_places(rows: Rows, columns: Place, one_based: bool = False) -> pl.DataF
     return pl.DataFrame({"chrom": chrom, "start": start, "end": end, "line": rows.cells["line"]})
 
 
+def as_second(places: pl.DataFrame) -> pl.DataFrame:
+    return places.select(FIRST).rename(dict(zip(FIRST, SECOND, strict=True)))
+
+
 def read_strands(rows: Rows, column: int | None, strict: bool = False) -> pl.Series:
     """`+`, `-`, or `.` for none. Unless `strict`, a cell that is no strand is none."""
     text = rows.text(column)
@@ -79,7 +82,7 @@ def read_strands(rows: Rows, column: int | None, strict: bool = False) -> pl.Ser
 
 def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Parsed:
     """Rename chromosomes to the genome's, drop the others, and refuse another assembly."""
-    if genome is None or parsed.table.is_empty():
+    if genome is None or parsed.table.is_empty() or "chrom" not in parsed.table.columns:
         return parsed
     if parsed.sizes:
         require_same_assembly(parsed.sizes, genome, path)
@@ -90,7 +93,7 @@ def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Pars
     named = pl.concat(parsed.table[f"chrom{side}"] for side in sides).unique(maintain_order=True)
     placement.index_all({name: parsed.sizes.get(name) for name in named})
     for side in sides:
-        chrom, start, end = (parsed.table[name + side] for name in _COORDINATES[:3])
+        chrom, start, end = (parsed.table[name + side] for name in FIRST)
         seen = chrom.unique(maintain_order=True)
         codes = chrom.cast(pl.Enum(seen)).to_physical()
         indices = placement.index_many(list(seen))
@@ -98,10 +101,8 @@ def place(parsed: Parsed, kind: Kind, genome: Genome | None, path: Path) -> Pars
         names = pl.Series([placement.resolve(name) for name in seen], dtype=pl.String)
         lengths = pl.Series([genome.sizes.get(name) for name in names], dtype=pl.Int64)
         clipped = pl.min_horizontal(end, lengths.gather(codes))
-        renamed = parsed.table.with_columns(names.gather(codes).alias(chrom.name), clipped)
-        parsed = replace(
-            parsed, table=renamed.with_columns(lengths.gather(codes).alias(f" length{side}"))
-        )
+        columns = {chrom.name: names.gather(codes), f" length{side}": lengths.gather(codes)}
+        parsed = replace(parsed, table=parsed.table.with_columns(clipped, **columns))
     report = placement.report(kind)
     parsed = replace(parsed, matched=report.matched, notes=(*parsed.notes, *report.notes))
     parsed = parsed.keep(pl.all_horizontal(pl.col("^chrom2?$").is_not_null()), OFF_GENOME)

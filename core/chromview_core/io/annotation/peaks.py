@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 from chromview_core.io.annotation.parsed import Parsed, read_places, read_strands
 from chromview_core.io.big_file import BigBed
 from chromview_core.io.formats import BIGBED, container
-from chromview_core.io.text.dialects import gff_format, is_gff, peak_columns
+from chromview_core.io.text.dialects import PeakColumns, gff_format, is_gff, peak_columns
 from chromview_core.io.text.files import Chunk
 from chromview_core.io.text.layout import TextLayout, layout_of, read_layout
 from chromview_core.io.text.rows import Rows, read_rows, split_chunk
@@ -41,9 +39,7 @@ def open_bed(path: Path) -> Bed:
 def parse_peaks(path: Path, runtime: Runtime) -> Parsed:
     """`score` is the signal value where the format has one, and otherwise BED's score."""
     bed = open_bed(path)
-    columns, sizes = peak_columns(bed.layout), bed.sizes
-    if columns is None or is_gff(bed.layout):
-        return _without_bed_columns(bed.rows(runtime, range(7)))
+    columns, sizes = _columns(bed.layout), bed.sizes
     rows = bed.rows(runtime, (*columns.place, columns.name, columns.score, columns.strand))
     places = read_places(rows, columns.place, columns.one_based)
     if columns.is_encode and columns.score is not None:
@@ -53,18 +49,14 @@ def parse_peaks(path: Path, runtime: Runtime) -> Parsed:
         score=rows.numbers(columns.score, "score"),
         strand=read_strands(rows, columns.strand),
     )
-    notes = ("the starts are 1-based, as its columns show",) if columns.one_based else ()
+    is_guessed = columns.one_based and not is_gff(bed.layout)
+    notes = ("the starts are 1-based, as its columns show",) if is_guessed else ()
     parsed = Parsed(table, "bigBed" if sizes else columns.format, notes=notes, sizes=sizes)
     return parsed.with_head(bed.layout)
 
 
-def _without_bed_columns(rows: Rows) -> Parsed:
-    """Regions as GFF; anything else is read as BED, so that the error names its first line."""
-    layout = rows.layout
-    gff = is_gff(layout)
-    table = read_places(rows, (0, 3, 4) if gff else (0, 1, 2), one_based=gff).with_columns(
-        name=pl.lit(""),
-        score=rows.numbers(5 if gff else None, "score"),
-        strand=read_strands(rows, 6 if gff else None),
-    )
-    return Parsed(table, gff_format(layout) if gff else "BED")
+def _columns(layout: TextLayout) -> PeakColumns:
+    if is_gff(layout):
+        return PeakColumns(gff_format(layout), 0, 3, 4, None, 5, 6, one_based=True)
+    # A file too broken to show its columns is read as BED, so that the error names a line.
+    return peak_columns(layout) or PeakColumns("BED", 0, 1, 2, None, None, None, one_based=False)

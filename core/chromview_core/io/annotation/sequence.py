@@ -1,7 +1,6 @@
 """DNA from FASTA, plain or gzipped, and from 2bit. No index is needed, and none is written."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +13,21 @@ from chromview_core.io.detect import detect
 from chromview_core.io.placement import require_same_assembly
 from chromview_core.io.report import FileReport
 from chromview_core.io.text.files import open_bytes
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 _BLOCK_BYTES = 1 << 22
 _WHITE_SPACE = b" \t\r\n"
 
-Fetch = Callable[[int, int], str]
-Record = tuple[str, int, Fetch]  # A sequence's name, its length and a way to read it.
+Record = tuple[str, int, Any]  # A sequence's name, its length, and its bases to slice as bytes.
 
 
 def fetch_sequences(
-    path: Path, regions: pl.DataFrame, runtime: Runtime | None = None, genome: Genome | None = None
+    path: Path, regions: pl.DataFrame, runtime: Runtime = UNWATCHED, genome: Genome | None = None
 ) -> list[str]:
     """Each region's bases in upper case; "" where the file lacks its chromosome.
 
     A region is cut off at its chromosome's ends. With a genome, another assembly is refused.
     """
-    runtime = runtime or Runtime()
     places = regions.select("chrom", "start", "end").with_row_index("row")
     by_chrom = {str(chrom): part for (chrom,), part in places.group_by("chrom")}
     sequences = [""] * regions.height
@@ -38,12 +35,12 @@ def fetch_sequences(
         return sequences
     wanted = Genome("of the regions", dict.fromkeys(by_chrom, 1))
     sizes: dict[str, int] = {}
-    for name, length, fetch in _records(path, lambda name: bool(wanted.resolve(name)), runtime):
+    for name, length, bases in _records(path, lambda name: bool(wanted.resolve(name)), runtime):
         chrom = wanted.resolve(name)
         if chrom is not None and chrom not in sizes:  # The exact name beats an alias.
             for row, _, start, end in by_chrom[chrom].iter_rows():
                 start, end = max(0, start), min(end, length)
-                sequences[row] = fetch(start, end).upper() if start < end else ""
+                sequences[row] = bytes(bases[start : max(start, end)]).decode("latin-1").upper()
                 if row % 1000 == 0:
                     runtime.report(f"Reading {path.name}")
         sizes[name] = length
@@ -78,15 +75,12 @@ def _records(path: Path, is_wanted: Callable[[str], bool], runtime: Runtime) -> 
 def _two_bit(path: Path) -> Iterator[Record]:
     from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
-    def fetch(sequence: Any, start: int, end: int) -> str:
-        return str(sequence[start:end])
-
     try:
         with path.open("rb") as file:
             for record in TwoBitIterator(file):
                 sequence = record.seq.upper()  # Or each fetch would go through all its repeats.
                 str(sequence[-1:])  # Fails if the file is cut short.
-                yield record.id, len(sequence), partial(fetch, sequence)
+                yield record.id, len(sequence), sequence
     except (MemoryError, RuntimeError, ValueError) as error:
         raise InputError("the 2bit file is truncated, damaged or gzipped", path) from error
 
@@ -94,21 +88,17 @@ def _two_bit(path: Path) -> Iterator[Record]:
 def _fasta(path: Path, is_wanted: Callable[[str], bool], runtime: Runtime) -> Iterator[Record]:
     """Only a wanted sequence is held in memory, and only until the next one starts."""
     name, length, bases = None, 0, bytearray()
-
-    def fetch(start: int, end: int) -> str:
-        return bases[start:end].decode("latin-1")
-
     for title, letters in _fasta_pieces(path, runtime):
         if title is not None:
             if name is not None:
-                yield name, length, fetch
+                yield name, length, bases
             name, length = "".join(title.split()[:1]), 0
             bases.clear()
         length += len(letters)
         if name is not None and is_wanted(name):
             bases += letters
     if name is not None:
-        yield name, length, fetch
+        yield name, length, bases
 
 
 def _fasta_pieces(path: Path, runtime: Runtime) -> Iterator[tuple[str | None, bytes]]:

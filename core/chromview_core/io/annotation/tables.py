@@ -6,7 +6,6 @@ from pathlib import Path
 import polars as pl
 
 from chromview_core.design import Kind
-from chromview_core.errors import InputError
 from chromview_core.genome import Genome
 from chromview_core.io.annotation.count_table import read_table
 from chromview_core.io.annotation.expression import parse_expression
@@ -17,40 +16,33 @@ from chromview_core.io.annotation.motifs import motif_table
 from chromview_core.io.annotation.parsed import place
 from chromview_core.io.annotation.peaks import parse_peaks
 from chromview_core.io.report import FileReport
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 
 def read_annotation(
     path: Path,
     kind: Kind,
     genome: Genome | None = None,
-    runtime: Runtime | None = None,
+    runtime: Runtime = UNWATCHED,
     as_counted: bool = False,
 ) -> tuple[pl.DataFrame, FileReport]:
     """Rows keep the file's order. Without a genome, chromosomes keep the file's names."""
-    runtime = runtime or Runtime()
     if kind == "table":
         return read_table(path, genome, runtime)
     if kind == "genesets":
         return gene_set_table(path, runtime)
     if kind == "motifs":
         return motif_table(path)
-    if kind == "peaks":
-        parsed = place(parse_peaks(path, runtime), kind, genome, path)
-    elif kind == "genes":
-        parsed = place(parse_genes(path, runtime), kind, genome, path)
-    elif kind == "loops":
-        parsed = distinct_loops(place(parse_loops(path, runtime), kind, genome, path))
-    elif kind == "expression":
-        parsed = parse_expression(path, runtime, as_counted)
-    else:
-        raise InputError(f"a file of {kind} is not peaks, genes, loops or expression", path)
-    return parsed.finish(kind)
+    if kind == "expression":
+        return parse_expression(path, runtime, as_counted).finish(kind)
+    parse = {"peaks": parse_peaks, "genes": parse_genes, "loops": parse_loops}[kind]
+    parsed = place(parse(path, runtime), kind, genome, path)
+    return (distinct_loops(parsed) if kind == "loops" else parsed).finish(kind)
 
 
 def read_picked_loci(path: Path, genome: Genome) -> tuple[pl.DataFrame, FileReport]:
     """A list that a person put together, where `1` beside `chr1` is no second genome."""
-    parsed = parse_peaks(path, Runtime())
+    parsed = parse_peaks(path, UNWATCHED)
     names = {name: genome.resolve(name) or name for name in parsed.table["chrom"].unique()}
     table = parsed.table.with_columns(pl.col("chrom").replace(names))
     return place(replace(parsed, table=table), "peaks", genome, path).finish("peaks")

@@ -6,7 +6,7 @@ from chromview_core.arrays import Bools, Ints
 
 
 class Reads(NamedTuple):
-    """Four int32 arrays. `chrom` indexes `Placement.names`; `strand` is ±1, or 0 for a fragment."""
+    """Four int32 arrays. `chrom` is a `Placement` index; `strand` is ±1, or 0 for a fragment."""
 
     chrom: Ints
     start: Ints

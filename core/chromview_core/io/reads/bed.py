@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -91,7 +92,7 @@ def _tag_align(batches: Iterator[Batch], placement: Placement) -> Iterator[Batch
     first = next(batches)
     paired = mates_are_adjacent(first[0])
     placement.format = "paired-end tagAlign" if paired else "tagAlign"
-    whole = (batch for part in ([first], batches) for batch in part)
+    whole = chain([first], batches)
     return join_adjacent_mates(whole, placement) if paired else whole
 
 

@@ -17,15 +17,14 @@ from chromview_core.io.reads.batch import Reads
 from chromview_core.io.reads.bed import text_reads
 from chromview_core.io.report import FileReport
 from chromview_core.jit import kernel
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 
-def stream_reads(placement: Placement, runtime: Runtime | None = None) -> Iterator[Reads]:
+def stream_reads(placement: Placement, runtime: Runtime = UNWATCHED) -> Iterator[Reads]:
     """The usable reads of the placement's file, in its order; a pair of mates is one fragment.
 
     Only `placement.report`, afterwards, can tell that the file was empty or of another genome.
     """
-    runtime = runtime or Runtime()
     if (format := container(placement.path)) and format.kind == "reads":
         from chromview_core.io.reads.bam import alignment_reads
 
@@ -41,7 +40,7 @@ def stream_reads(placement: Placement, runtime: Runtime | None = None) -> Iterat
 def check_reads(
     path: Path,
     genome: Genome | None = None,
-    runtime: Runtime | None = None,
+    runtime: Runtime = UNWATCHED,
     keeps_duplicates: bool = False,
 ) -> FileReport:
     def read(placement: Placement) -> int:
@@ -56,7 +55,7 @@ def check_reads(
 
 
 def count_reads(
-    path: Path, genome: Genome, counting: Counting, runtime: Runtime | None = None
+    path: Path, genome: Genome, counting: Counting, runtime: Runtime = UNWATCHED
 ) -> tuple[Binned, FileReport]:
     """`length // bin_size` counts for each chromosome that the file names."""
     place = counting.bin_size, counting.shift, counting.cut_sites

@@ -20,7 +20,7 @@ from chromview_core.io.reads.fragment_length import LONGEST, USUAL_LENGTH, fragm
 from chromview_core.io.reads.header import alignment_sizes
 from chromview_core.io.signal.bigwig_locus import grid
 from chromview_core.jit import kernel
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 from chromview_core.tracks import Statistic
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def read_maxima(
     genome: Genome,
     regions: "pl.DataFrame",
     cut_sites: bool = False,
-    runtime: Runtime | None = None,
+    runtime: Runtime = UNWATCHED,
     with_duplicates: Collection[Path] = (),
 ) -> tuple[Floats, float]:
     """Each region's greatest depth of fragments, and the mean depth over the whole genome.
@@ -47,7 +47,6 @@ def read_maxima(
     Single reads are extended to the fragment length that their strands' offset shows. With
     `cut_sites`, each 5' end covers the 200 bases around it instead. Several files are pooled.
     """
-    runtime = runtime or Runtime()
     pooled: tuple[list[Ints], list[Ints]] = [], []
     for path in [paths] if isinstance(paths, Path) else paths:
         extents = _extents(path, genome, cut_sites, path in with_duplicates, runtime)

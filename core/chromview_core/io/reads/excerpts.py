@@ -23,7 +23,7 @@ def first_places(path: Path, count: int) -> list[tuple[str, int]]:
             return [(it.reference_name, it.reference_start) for it in reads if it.reference_name]
     names = list(alignment_sizes(path))
     with path.open("rb") as file, closing(bam.inflate(file, path, 1)) as pieces:
-        batches = bam.alignments_after_header(pieces, _own_numbers(names), path)
+        batches = bam.alignments_after_header(pieces, np.arange(len(names), dtype=np.int32), path)
         rows = islice(chain.from_iterable(batches), count)
         return [(names[row[1]], int(row[2])) for row in rows if row[1] >= 0]
 
@@ -45,7 +45,7 @@ def _from_bam(path: Path, index: Path, locus: Locus, most: int) -> Ints:
     with path.open("rb") as file, closing(bam.inflate(file, path, 1)) as pieces:
         file.seek(block)
         records = chain([next(pieces, b"")[within:]], pieces)
-        for rows in bam.alignment_rows(records, _own_numbers(names), path):
+        for rows in bam.alignment_rows(records, np.arange(len(names), dtype=np.int32), path):
             begun = (rows[:, 1] == reference) & (rows[:, 2] < locus.end)
             found.append(rows[begun & (rows[:, 3] > locus.start)])
             if not begun.all() or sum(map(len, found)) > most:
@@ -61,7 +61,3 @@ def _from_cram(path: Path, index: Path, locus: Locus, most: int) -> Ints:
             end = read.reference_end or start + 1
             rows.append((read.flag, 0, start, end, mate, read.template_length))
     return np.array(rows, np.int32).reshape(-1, 6)
-
-
-def _own_numbers(names: list[str]) -> Ints:
-    return np.arange(len(names), dtype=np.int32)

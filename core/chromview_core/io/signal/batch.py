@@ -8,7 +8,7 @@ from chromview_core.arrays import Bools, Floats, Ints
 
 
 class Signal(NamedTuple):
-    """Intervals in int32, with `chrom` indexing `Placement.names`, and their float32 values."""
+    """Intervals in int32, with `chrom` as a `Placement` index, and their float32 values."""
 
     chrom: Ints
     start: Ints

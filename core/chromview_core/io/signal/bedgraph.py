@@ -190,6 +190,6 @@ def _refuse_overlaps(signal: Signal, section: Chunk, placement: Placement) -> No
 
 def _line_of(record: int, section: Chunk, records: int | None = None) -> int | None:
     """The line of a section's record. Given their number, any header lines are passed over."""
-    lines = enumerate(section.data.decode(errors="replace").split("\n"), section.line)
+    lines = enumerate(section.lines, section.line)
     numbers = [number for number, line in lines if is_record(line)]
     return next(islice(numbers[-(records or 0) :], record, None), None)

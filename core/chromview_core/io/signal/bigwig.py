@@ -28,9 +28,7 @@ class BigWig(BigFile):
         levels = [level for level in self._zooms if level[0] <= widest]
         if not levels:
             return None
-        with self.path.open("rb", buffering=0) as file:
-            blocks = self._blocks(file, max(levels)[1], locus)[["offset", "size"]].tolist()
-            data = b"".join(self._inflate(self._read(file, *block)) for block in blocks)
+        data = b"".join(self._contents(self._blocks(max(levels)[1], locus)))
         records = np.frombuffer(data, _ZOOM_RECORD, len(data) // _ZOOM_RECORD.itemsize)
         records = records[records["chrom"] == self._id_of[locus.chrom]]
         chrom, start, end = (records[field].copy() for field in ("chrom", "start", "end"))
@@ -40,14 +38,12 @@ class BigWig(BigFile):
     def read(self, blocks: Numbers, indices: Ints) -> Iterator[tuple[Signal, float]]:
         """The blocks' intervals, with chromosomes numbered by `indices`, and the share done."""
         pieces, held = [], 0
-        with self.path.open("rb", buffering=0) as file:
-            places = zip(map(int, blocks["offset"]), map(int, blocks["size"]), strict=True)
-            for done, place in enumerate(places, 1):
-                pieces.append(self._inflate(self._read(file, *place)))
-                held += len(pieces[-1])
-                if held > _BATCH_BYTES or done == len(blocks):
-                    yield self._unpack(pieces, indices), done / len(blocks)
-                    pieces, held = [], 0
+        for done, piece in enumerate(self._contents(blocks), 1):
+            pieces.append(piece)
+            held += len(piece)
+            if held > _BATCH_BYTES or done == len(blocks):
+                yield self._unpack(pieces, indices), done / len(blocks)
+                pieces, held = [], 0
 
     def _unpack(self, pieces: list[bytes], indices: Ints) -> Signal:
         data = b"".join(pieces)

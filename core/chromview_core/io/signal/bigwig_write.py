@@ -16,7 +16,7 @@ from chromview_core.genome import Genome
 from chromview_core.io.child import ChildFailed, run_child
 from chromview_core.io.signal import bigwig_encoder
 from chromview_core.io.signal.bigwig_encoder import RUN
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 _BINS_AT_ONCE = 1 << 16
 _PROBE_BYTES = 1 << 14
@@ -27,10 +27,10 @@ def write_bigwig(
     genome: Genome,
     bins: Mapping[str, Numbers] | Iterable[tuple[str, Numbers]],
     bin_size: int,
-    runtime: Runtime | None = None,
+    runtime: Runtime = UNWATCHED,
 ) -> None:
     """Write runs of equal bins, and leave out zeros. Pairs must come in the genome's order."""
-    runtime, stage = runtime or Runtime(), "Writing a bigWig file"
+    stage = "Writing a bigWig file"
     order = {name: place for place, name in enumerate(genome.sizes)}
     if isinstance(bins, Mapping):
         bins = sorted(bins.items(), key=lambda pair: order[pair[0]])

@@ -3,7 +3,6 @@
 Coolers are read as the HDF5 that they are, since hictkpy refuses those from before 2017.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -83,9 +82,8 @@ class Contacts:
                         _add(values, pixels, factor)
                     if values.any():
                         break
-        normalization = {None: "raw counts", "weight": "balanced"}.get(
-            balancing
-        ) or f"{balancing} balanced"
+        words = {None: "raw counts", "weight": "balanced"}
+        normalization = words.get(balancing, f"{balancing} balanced")
         return ContactMatrix(values.astype(np.float32), rows, columns, size, normalization)
 
     def report(self) -> FileReport:
@@ -193,7 +191,7 @@ def _stored_pixels(cooler: Any, down: range, across: range) -> Iterator[Pixels]:
 
 class _Hic:
     def __init__(self, path: Path) -> None:
-        self._path = os.fspath(path.absolute())
+        self._path = str(path.absolute())
         self.resolutions, self.sizes = hictk.describe(self._path)
 
     def pixel_count(self) -> tuple[int, int]:
@@ -208,11 +206,8 @@ class _Hic:
         self, size: int, rows: Locus, columns: Locus, balancing: str | None
     ) -> Iterator[Pixels]:
         # Only the upper triangle can be asked for.
-        order = list(self.sizes)
-        flipped = (order.index(rows.chrom), rows.start) > (
-            order.index(columns.chrom),
-            columns.start,
-        )
+        first, second = ((list(self.sizes).index(it.chrom), it.start) for it in (rows, columns))
+        flipped = first > second
         sides = (columns, rows) if flipped else (rows, columns)
         down, across = (f"{side.chrom}\t{side.start}\t{side.end}" for side in sides)
         found = hictk.fetch(self._path, size, down, across, balancing)

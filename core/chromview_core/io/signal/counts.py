@@ -15,7 +15,7 @@ from chromview_core.io.report import FileReport
 from chromview_core.io.signal.batch import Signal
 from chromview_core.io.signal.tracks import bin_areas, stream_signal
 from chromview_core.io.signal.unit import OFF_SHARE, ROUNDING, Unit, find_unit
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 _NEEDED = "ChromTime needs reads, or a coverage track of them (raw, CPM, RPKM or RPGC)"
 _NOT_COVERAGE = (
@@ -40,7 +40,7 @@ def recover_counts(
     genome: Genome,
     counting: Counting,
     total_reads: int | None = None,
-    runtime: Runtime | None = None,
+    runtime: Runtime = UNWATCHED,
 ) -> tuple[dict[str, Ints], FileReport]:
     """Counts as from `count_reads`: each bin's area over the area of one read.
 
@@ -65,7 +65,7 @@ def recover_counts(
     return counts, placement.report("signal")
 
 
-def _sample(path: Path, genome: Genome, runtime: Runtime | None) -> Signal:
+def _sample(path: Path, genome: Genome, runtime: Runtime) -> Signal:
     """The first intervals above zero, or all of an unsorted file, so that gaps are true gaps."""
     placement, parts, size, in_order = Placement(path, genome), [], 0, True
     for signal in _depths(stream_signal(placement, runtime), None, path):

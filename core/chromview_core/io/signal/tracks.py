@@ -16,21 +16,14 @@ from chromview_core.io.report import FileReport
 from chromview_core.io.signal.batch import Signal
 from chromview_core.io.signal.bedgraph import text_signal
 from chromview_core.io.signal.bigwig import BigWig
-from chromview_core.io.signal.bigwig_locus import signal_summary
-from chromview_core.io.signal.bigwig_write import write_bigwig
 from chromview_core.jit import kernel
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = [
-    "bin_areas", "bin_signal", "check_signal", "signal_maxima", "signal_summary", "stream_signal",
-    "write_bigwig",
-]  # fmt: skip
 
-
-def stream_signal(placement: Placement, runtime: Runtime | None = None) -> Iterator[Signal]:
+def stream_signal(placement: Placement, runtime: Runtime = UNWATCHED) -> Iterator[Signal]:
     """The intervals of the placement's file that have a finite value, in the file's order."""
     if container(placement.path) is not BIGWIG:
         return _placed(text_signal(placement), placement, runtime)
@@ -40,7 +33,7 @@ def stream_signal(placement: Placement, runtime: Runtime | None = None) -> Itera
 
 
 def check_signal(
-    path: Path, genome: Genome | None = None, runtime: Runtime | None = None
+    path: Path, genome: Genome | None = None, runtime: Runtime = UNWATCHED
 ) -> FileReport:
     placement = Placement(path, genome)
     for _ in stream_signal(placement, runtime):
@@ -49,7 +42,7 @@ def check_signal(
 
 
 def bin_signal(
-    path: Path, genome: Genome, bin_size: int, runtime: Runtime | None = None
+    path: Path, genome: Genome, bin_size: int, runtime: Runtime = UNWATCHED
 ) -> tuple[Binned, FileReport]:
     """`length // bin_size` means for each chromosome that the file names. Gaps count as zero."""
     placement, bins = Placement(path, genome), Bins(genome, bin_size, np.float32)
@@ -69,7 +62,7 @@ def bin_areas(
 
 
 def signal_maxima(
-    path: Path, genome: Genome, regions: "pl.DataFrame", runtime: Runtime | None = None
+    path: Path, genome: Genome, regions: "pl.DataFrame", runtime: Runtime = UNWATCHED
 ) -> tuple[Floats, float]:
     """Each region's exact maximum, and the mean over the whole genome. Gaps count as zero."""
     placement, line = Placement(path, genome), Line(genome)
@@ -98,8 +91,8 @@ def signal_maxima(
     return _maxima_of_spans(maxima, *spans), area / sum(genome.sizes.values())
 
 
-def _area(signal: Signal, path: Path, runtime: Runtime | None) -> float:
-    (runtime or Runtime()).report(f"Reading {path.name}")
+def _area(signal: Signal, path: Path, runtime: Runtime) -> float:
+    runtime.report(f"Reading {path.name}")
     return float(np.sum((signal.end - signal.start) * signal.value, dtype=np.float64))
 
 
@@ -120,9 +113,8 @@ def _finite(
 
 
 def _placed(
-    batches: Iterable[tuple[Signal, float]], placement: Placement, runtime: Runtime | None
+    batches: Iterable[tuple[Signal, float]], placement: Placement, runtime: Runtime
 ) -> Iterator[Signal]:
-    runtime = runtime or Runtime()
     for signal, fraction in _finite(batches, placement):
         runtime.report(f"Reading {placement.path.name}", fraction)
         yield signal.take(placement.keep(signal.chrom, signal.start, signal.end))

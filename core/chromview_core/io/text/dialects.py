@@ -227,7 +227,7 @@ def peak_columns(layout: TextLayout) -> PeakColumns | None:
         score = score if layout.header else at + (12 if format == "gappedPeak" else 6)
     else:
         format = None
-    first = plain_name("".join(layout.header[:1]))
+    first = plain_name(layout.heading(0))
     is_homer = (chrom, strand) == (1, 4) and first.startswith(("peakid", "geneid", "name"))
     one_based = is_homer or layout.counts_both_ends(start, end, layout.find("width", "length"))
     is_macs = layout.find("pileup") is not None
@@ -303,7 +303,7 @@ def quantifier(layout: TextLayout) -> str | None:
             return program
     if layout.find("trackingid") is not None and _fpkm_columns(layout):
         return "Cuffdiff"
-    if layout.header and plain_name(layout.header[0]).startswith("transcriptrepeatid"):
+    if plain_name(layout.heading(0)).startswith("transcriptrepeatid"):
         return "HOMER"
     return "STAR" if layout.cells(0)[:1] == ["N_unmapped"] else None
 
@@ -337,7 +337,7 @@ def expression_columns(layout: TextLayout) -> ExpressionColumns:
     samples: dict[str, int] = {}
     is_last = gene + 1 + (symbol is not None and symbol > gene) == layout.width
     for at in range(layout.row_names if is_last else gene + 1, layout.width):
-        heading = "".join(layout.header[at : at + 1])
+        heading = layout.heading(at)
         if _holds_sample(layout, at, plain_name(heading)):
             name = heading or (own if layout.width == 2 else f"column {at + 1}")
             samples[name if name not in samples else f"{name} (column {at + 1})"] = at

@@ -17,9 +17,10 @@ from isal import igzip, isal_zlib
 
 from chromview_core import limits
 from chromview_core.errors import InputError
+from chromview_core.runtime import Runtime
 
-GZIP_MAGIC = b"\x1f\x8b"
-WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_GZIP_MAGIC = b"\x1f\x8b"
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BGZF_START = b"\x1f\x8b\x08\x04"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _OTHER_COMPRESSION = {b"BZh9": "bzip2", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -37,6 +38,10 @@ class Chunk:
     line: int  # The number of the first, from 1.
     fraction: float  # How much of the file has been read, these lines included.
 
+    @property
+    def lines(self) -> list[str]:
+        return self.data.decode().split("\n")[:-1]
+
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
@@ -45,7 +50,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         yield stream
 
 
-def read_chunks(path: Path, size: int = 1 << 22) -> Iterator[Chunk]:
+def read_chunks(path: Path, size: int) -> Iterator[Chunk]:
     """The file in pieces of about `size` bytes, whatever its line ends and byte-order mark."""
     with _open_file(path) as file, _inflating(file, path) as inflated:
         length, line, rest = os.fstat(file.fileno()).st_size, 1, b""
@@ -67,25 +72,28 @@ def read_chunks(path: Path, size: int = 1 << 22) -> Iterator[Chunk]:
             raise InputError("the file is empty", path)
 
 
+def stream_chunks(path: Path, size: int, runtime: Runtime) -> Iterator[Chunk]:
+    """With progress, for a reader that has none of its own."""
+    for chunk in read_chunks(path, size):
+        runtime.report(f"Reading {path.name}", chunk.fraction)
+        yield chunk
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """Every line, without its end. A byte that is not UTF-8 becomes U+FFFD."""
     for chunk in read_chunks(path, _HEAD_BYTES):
-        yield from _lines_of(chunk)
+        yield from chunk.lines
 
 
 def read_head(path: Path, count: int) -> list[str]:
     """The first lines: all those of a header of comments, and at least about `count` more."""
     lines: list[str] = []
     for chunk in islice(read_chunks(path, _HEAD_BYTES), _HEAD_CHUNKS):
-        lines += _lines_of(chunk)
+        lines += chunk.lines
         count -= chunk.data.count(b"\n") - chunk.data.count(b"\n#") - 1
         if count <= 0:
             break
     return lines
-
-
-def _lines_of(chunk: Chunk) -> list[str]:
-    return chunk.data.decode().split("\n")[:-1]
 
 
 def _with_line_feeds(data: bytes) -> bytes:
@@ -110,7 +118,7 @@ def _inflating(file: BufferedReader, path: Path) -> Iterator[BinaryIO]:
         raise InputError("this is a pipe, which cannot be read twice; save it as a file", path)
     if packing := _OTHER_COMPRESSION.get(start[:4]):
         raise InputError(f"the file is packed with {packing}; unpack it, or use gzip", path)
-    if not start.startswith(GZIP_MAGIC):
+    if not start.startswith(_GZIP_MAGIC):
         yield file
         return
     try:
@@ -130,7 +138,7 @@ def _utf8_blocks(stream: BinaryIO, path: Path, size: int) -> Iterator[bytes]:
     stream.seek(0)
     if start == b"{\\rtf":
         raise InputError("this is rich text (RTF); save it as plain text", path)
-    if start.startswith(WORKBOOK_MAGIC):
+    if start.startswith(_WORKBOOK_MAGIC):
         stream = BytesIO(_workbook_as_text(stream.read(), path))
     texts, _ = webencodings.iter_decode(iter(partial(stream.read, size), b""), "utf-8")
     return map(str.encode, texts)

@@ -69,6 +69,9 @@ class TextLayout:
         numbered = self.cells(0) in counts
         return int(numbered and (len(self.rows) > 30 or not self.holds_numbers(1)))
 
+    def heading(self, column: int) -> str:
+        return self.header[column] if column < len(self.header) else ""
+
     def find(self, *names: str) -> int | None:
         """The column with the first of these headings, which are given as by `plain_name`."""
         headings = [plain_name(heading) for heading in self.header]

@@ -12,7 +12,7 @@ import polars as pl
 from chromview_core import limits
 from chromview_core.arrays import Ints
 from chromview_core.errors import InputError
-from chromview_core.io.text.files import Chunk, read_chunks
+from chromview_core.io.text.files import Chunk, stream_chunks
 from chromview_core.io.text.layout import (
     MISSING,
     NO_RECORD,
@@ -24,7 +24,7 @@ from chromview_core.io.text.layout import (
     is_record,
     split_line,
 )
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import UNWATCHED, Runtime
 
 _NO_RECORD_STARTS = np.isin(np.arange(256), list(b'\n "#tbTG'))
 _MOST_LONG_LINES = 200  # Looked at in each chunk.
@@ -70,6 +70,14 @@ class Rows:
         text = self.text(column)
         self.refuse(text.is_null(), f"the {what} (column {column + 1}) is missing")
         return text
+
+    def unpacked(self, column: int, pattern: str, cause: str) -> "Rows":
+        """A column for each group of the pattern, which the cells of `column` must fit."""
+        text = self.text(column)
+        self.refuse(~text.str.contains(pattern), cause, column)
+        parts = text.str.extract_groups(pattern).struct.unnest()
+        parts.columns = [str(at) for at in range(parts.width)]
+        return replace(self, cells=parts.with_columns(self.cells["line"]))
 
     def integers(self, column: int, what: str) -> pl.Series:
         """Whole numbers, also as R (`1.86e+08`) and spreadsheets (`1,000`) write them."""
@@ -162,18 +170,17 @@ class Rows:
 
 
 def read_rows(
-    layout: TextLayout, columns: Sequence[int | None] | None = None, runtime: Runtime | None = None
+    layout: TextLayout, columns: Sequence[int | None] | None = None, runtime: Runtime = UNWATCHED
 ) -> Rows:
     """All records, with the given columns or else every one."""
-    batches = stream_rows(layout, columns, runtime or Runtime())
+    batches = stream_rows(layout, columns, runtime)
     return Rows(layout, pl.concat(rows.cells for rows in batches))
 
 
 def stream_rows(
     layout: TextLayout, columns: Sequence[int | None] | None, runtime: Runtime, whole: bool = False
 ) -> Iterator[Rows]:
-    for chunk in read_chunks(layout.path, 1 << 23):
-        runtime.report(f"Reading {layout.path.name}", chunk.fraction)
+    for chunk in stream_chunks(layout.path, 1 << 23, runtime):
         yield split_chunk(chunk, layout, columns, whole)
 
 
@@ -254,7 +261,7 @@ def split_chunk(
     headings = [
         pl.col(str(column)).eq_missing(layout.header[column])
         for column in wanted
-        if column < len(layout.header) and layout.header[column]
+        if layout.heading(column)
     ]
     return Rows(layout, cells.filter(~pl.all_horizontal(headings)) if headings else cells)
 

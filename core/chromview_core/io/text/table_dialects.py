@@ -15,7 +15,7 @@ from chromview_core.io.text.layout import (
     plain_name,
     position,
 )
-from chromview_core.io.text.loop_dialects import loop_columns
+from chromview_core.io.text.loop_dialects import BEDPE, loop_columns
 
 SAMPLE_TABLE = "table of samples"
 LOOP_TABLE = "counts per loop"
@@ -65,7 +65,7 @@ def table_columns(layout: TextLayout) -> TableColumns:
     if layout.header and (loops := loop_columns(layout)):
         anchors = loops.first, loops.second
         found = _libraries(layout, {*loops.first, *loops.second})
-        libraries = _loop_libraries(layout, found) if loops.format == "BEDPE" else {}
+        libraries = _loop_libraries(layout, found) if loops.format == BEDPE else {}
         return TableColumns(LOOP_TABLE, None, anchors, loops.one_based, libraries)
     place = _place(layout)
     name = _name(layout, place)
@@ -76,7 +76,7 @@ def table_columns(layout: TextLayout) -> TableColumns:
         return TableColumns(format, name, (), False, libraries, is_placed)
     one_based = (
         format in (FEATURE_COUNTS, "DiffBind table", "HOMER table")
-        or plain_name("".join(layout.header[place[0] : place[0] + 1])) == "seqnames"
+        or plain_name(layout.heading(place[0])) == "seqnames"
         or layout.counts_both_ends(place[1], place[2], layout.find("width", "length"))
     )
     return TableColumns(format, name, (place,), one_based, libraries)
@@ -172,7 +172,7 @@ def _libraries(layout: TextLayout, taken: set[int | None]) -> dict[str, int]:
     libraries: dict[str, int] = {}
     strand = next((at for at in range(6) if layout.holds(at, r"[-+.*]")), 0)
     for at in range(layout.row_names if layout.header else strand + 1, layout.width):
-        heading = "".join(layout.header[at : at + 1]) if layout.header else f"column {at + 1}"
+        heading = layout.heading(at) if layout.header else f"column {at + 1}"
         if at in taken or not heading or _SUMMARY.fullmatch(heading):
             continue
         cells = [cell for cell in layout.cells(at) if cell.lower() not in MISSING]
