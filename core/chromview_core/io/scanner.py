@@ -148,7 +148,7 @@ def _scan(
 
     Chromosomes that are not among the `known` are added to `names`, and listed in `new_names`.
     """
-    at, size, key, count, written = np.uint64(offset), np.uint64(len(data)), _ONE, 0, 0
+    at, size, key, count, written = np.uint64(offset), np.uint64(len(data)), _ONE, np.uint64(0), 0
     while at < size:
         byte = data[at]
         if byte != _HASH and byte != _NEWLINE:
@@ -157,8 +157,8 @@ def _scan(
                     return _UNCLEAN, written
                 if column:
                     at += _ONE
-                role, row, first, byte = plan[column, 0], plan[column, 1], at, data[at]
-                if role in (START, END):
+                role, row, first, byte = plan[column, 0], np.uint64(plan[column, 1]), at, data[at]
+                if role == START or role == END:  # noqa: SIM109 (`in` is a tenth slower)
                     at, numbers[row, count] = _position(data, at)
                 elif role == STRAND:
                     numbers[row, count] = _STRAND_OF_BYTE[byte]
@@ -180,11 +180,11 @@ def _scan(
                     numbers[row, count] = names[slot, 1]
                 elif role == PAIR_NAME:
                     values[count] = _pair_key(data[first:at])
-            count += 1
+            count += _ONE
         at, unread = _rest_of_line(data, at, separator)
-        if len(plan) + unread >= 2 * width - 1:  # Two records may have been joined.
+        if unread and len(plan) + unread >= 2 * width - 1:  # Two records may have been joined.
             return _UNCLEAN, written
-    return count, written
+    return _signed(count), written
 
 
 @inlined
@@ -213,6 +213,8 @@ def _position(data: Ints, first: np.uint64) -> tuple[np.uint64, int]:
     at = first + _EIGHT
     if number < 0:
         at, number = first, 0
+    elif data[at] < _ZERO:
+        return at, number
     while _ZERO <= data[at] <= _NINE:
         number = 10 * number + (data[at] - _ZERO)
         at += _ONE
