@@ -1,7 +1,7 @@
 """Overlaps and clusters of spans on one line: by pyranges, or by sorting where they are few.
 
 pyranges is imported on first use, to keep start-up short. It is release 0.1 on Python 3.11, and
-pyranges1 from 3.12 on. Windows has neither, and always sorts.
+pyranges1 from 3.12 on, whose compiled part has no wheel for Windows. So Windows always sorts.
 """
 
 import sys

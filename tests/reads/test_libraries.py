@@ -183,7 +183,9 @@ def test_sparse_but_sharp_peaks_keep_their_bins(tmp_path):
 def test_maxima_and_drawn_coverage_keep_duplicates_as_asked(tmp_path):
     path = mostly_duplicates(tmp_path / "a.bam", 0)
     peak = pl.DataFrame({"chrom": "chr1", "start": 50_000, "end": 52_000})
-    dropped, kept = (read_maxima(path, GENOME, peak, True, None, it)[1] for it in ([], [path]))
+    dropped, kept = (
+        read_maxima(path, GENOME, peak, True, with_duplicates=it)[1] for it in ([], [path])
+    )
     assert kept == pytest.approx(5 * dropped)
     pysam.index(str(path))
     where = path, GENOME, Locus("chr1", 49_000, 53_000), 10, "mean", False

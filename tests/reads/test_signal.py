@@ -209,3 +209,10 @@ def test_written_bigwig_is_read_back(tmp_path):
     assert not bin_signal(tmp_path / "empty.bw", GENOME, 100)[0]["chr1"].any()
     with pytest.raises(OSError, match="No such file"):
         write_bigwig(tmp_path / "absent" / "a.bw", GENOME, bins, 2)
+
+
+def test_fixed_steps_take_the_quick_way(tmp_path, monkeypatch):
+    monkeypatch.delattr(bedgraph.Scanner, "_scan_unclean")
+    (tmp_path / "a.wig").write_text("fixedStep chrom=chr1 start=1 step=10\n1.5\n\n2\n", "utf-8")
+    (signal,) = stream_signal(Placement(tmp_path / "a.wig", None))
+    assert signal.value.tolist() == [1.5, 2]

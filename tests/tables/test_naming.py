@@ -145,3 +145,41 @@ def test_a_named_file_must_be_readable_but_a_folder_only_reports_it(write):
     with pytest.raises(InputError, match="empty"):
         propose([broken])
     assert "a.bam: the file is empty" in propose([broken.parent]).notes[0]
+
+
+@pytest.mark.parametrize(
+    "form", ["{t}_B{b}_T{n}", "B{b}T{n}-{t}", "{t}.b{b}.tr{n}", "{t}_Bio{b}_Tech{n}"]
+)
+def test_technical_replicates_are_parts_of_their_biological_one(folder, form):
+    cells = [(t, b, n) for t in ("D0", "D2") for b in "12" for n in "12"]
+    names = {f"ATAC_{form.format(t=t, b=b, n=n)}.bam": (t, "", b) for t, b, n in cells}
+    proposal = propose([folder(*names)])
+    rows = proposal.design.libraries()
+    assert {row.file.name: (row.time, row.condition, row.replicate) for row in rows} == names
+    assert not proposal.questions
+
+
+def test_a_t_that_may_be_the_time_or_a_technical_replicate_is_asked_about(folder, write):
+    names = [f"ATAC_{t}_B{b}_T{n}.bam" for t in ("ES", "NPC") for b in "12" for n in "12"]
+    proposal = propose([folder(*names)])
+    (question,) = proposal.questions
+    as_times, as_parts = (it.apply(proposal.design) for it in question.readings)
+    assert as_times.times == ("T1", "T2")
+    assert (as_parts.times, as_parts.conditions) == (("ES", "NPC"), ("",))
+    assert {row.replicate for row in as_parts} == {"1", "2"}
+    plain = propose([write(f"ATAC_B1_T{n}.bam", CONTENT[".bam"]) for n in "012"])
+    assert plain.design.times == ("T0", "T1", "T2") and not plain.questions
+
+
+@pytest.mark.parametrize("name", ["mm10-blacklist.v2.bed", "block_list.bed", "exclusion.bed"])
+def test_a_blacklist_needs_no_note(folder, name):
+    proposal = propose([folder(name)])
+    assert proposal.design.assays == ("blacklist",) and not proposal.notes
+
+
+@pytest.mark.parametrize(
+    "end", ["blacklist_filtered", "noBlacklist", "blacklistRemoved", "minus_blacklist"]
+)
+def test_peaks_that_were_cleared_of_a_blacklist_are_no_blacklist(folder, end):
+    design = propose([folder(*(f"ATAC_{time}.{end}.narrowPeak" for time in ("D0", "D2")))]).design
+    assert [(row.assay, row.time) for row in design] == [("ATAC", "D0"), ("ATAC", "D2")]

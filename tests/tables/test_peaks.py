@@ -143,3 +143,11 @@ def test_a_table_of_names_needs_no_places(write):
 def test_an_unclear_table_is_refused(write, text, cause):
     with pytest.raises(InputError, match=cause):
         read_table(write("a.txt", text))
+
+
+def test_regions_in_gff_are_held_to_the_build_that_it_states(write):
+    path = write("a.gff", "##gff-version 3\n#!genome-build GRCh38\nchr1\tx\tp\t1\t90\t5\t+\t.\t.\n")
+    table, _ = read_annotation(path, "peaks", assembly("hg38"))
+    assert table.rows() == [("chr1", 0, 90, "", 5.0, "+")]
+    with pytest.raises(InputError, match="it is from hg38"):
+        read_annotation(path, "peaks", assembly("hg19"))

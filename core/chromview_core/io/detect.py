@@ -11,6 +11,11 @@ from chromview_core.design import Kind
 from chromview_core.errors import InputError
 from chromview_core.io.formats import GAF, GMT, INDEX, OBO, container, format_by_name, kind_by_name
 from chromview_core.io.text import dialects
+from chromview_core.io.text.expression_dialects import (
+    expression_columns,
+    is_placed_expression,
+    quantifier,
+)
 from chromview_core.io.text.files import open_bytes, read_head
 from chromview_core.io.text.layout import (
     TextLayout,
@@ -144,8 +149,8 @@ def _by_columns(layout: TextLayout, head: Sequence[str]) -> Detected | None:
         return Detected("loops", loops.format)
     if found := _by_headings(layout):
         return found
-    if dialects.is_placed_expression(layout):
-        return Detected("expression", dialects.expression_columns(layout).format)
+    if is_placed_expression(layout):
+        return Detected("expression", expression_columns(layout).format)
     if not layout.rows and not layout.header:
         return None
     if dialects.is_sizes(layout):
@@ -154,15 +159,13 @@ def _by_columns(layout: TextLayout, head: Sequence[str]) -> Detected | None:
         return _intervals(layout, columns)
     if layout.holds(0, "(?i)chr.{1,30}") and layout.width > 1 and not layout.header:
         return Detected("peaks", "BED")  # A broken one, whose reader will name the line.
-    if (layout.header or layout.width == 2) and (
-        table := dialects.expression_columns(layout)
-    ).samples:
+    if (layout.header or layout.width == 2) and (table := expression_columns(layout)).samples:
         return Detected("expression", table.format)
     return _gene_sets(layout, head)
 
 
 def _by_headings(layout: TextLayout) -> Detected | None:
-    program = dialects.quantifier(layout)
+    program = quantifier(layout)
     genes = None if program else dialects.gene_table_columns(layout)
     # A strand that is followed by seven counts has the shape of refGene, which has no header.
     if program == FEATURE_COUNTS or not (program or (genes and layout.find("start") is None)):

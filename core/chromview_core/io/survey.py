@@ -10,7 +10,7 @@ from chromview_core import limits
 from chromview_core.errors import InputError
 from chromview_core.io.detect import GENE_LIST, Detected, detect
 from chromview_core.io.formats import BED, INDEX, format_by_name, whole_matrix
-from chromview_core.io.text.dialects import GENE_TABLE
+from chromview_core.io.text.expression_dialects import GENE_TABLE
 
 _REPORT_FOLDER = re.compile(
     r"(?i)work|logs?|.*qc|pipeline_info|samtools_stats|picard_metrics|deeptools|deseq2|ataqv"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chromview_core.assays import names_blacklist
 from chromview_core.design import Kind, Sample
-from chromview_core.io.text.dialects import expression_columns
+from chromview_core.io.text.expression_dialects import expression_columns
 from chromview_core.io.text.layout import read_layout
 from chromview_core.io.text.table_dialects import is_sample_table
 from chromview_core.sheets.name_parts import NameParts, settle, split_name

@@ -70,9 +70,7 @@ def _read_names(files: Sequence[Found], known: Sequence[Sample], joined: bool = 
     return {file: named[file] for file in files}
 
 
-def _within_course(
-    stated: NameParts, is_time_or_technical, settled: NameParts, course: Design
-) -> NameParts:
+def _within_course(stated: NameParts, settled: NameParts, course: Design) -> NameParts:
     times, conditions = {row.time for row in course} - {""}, course.conditions
     time = settled.time if stated.time or settled.time in times else ""
     is_known = settled.condition in conditions or (time and not times)

@@ -11,7 +11,7 @@ import polars.selectors as cs
 
 from chromview_core.errors import InputError
 from chromview_core.io.annotation.parsed import SUMMARY_ROWS, Parsed
-from chromview_core.io.text.dialects import ExpressionColumns, expression_columns
+from chromview_core.io.text.expression_dialects import ExpressionColumns, expression_columns
 from chromview_core.io.text.layout import read_layout
 from chromview_core.io.text.rows import Rows, read_rows
 from chromview_core.runtime import Runtime
