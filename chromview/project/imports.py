@@ -12,12 +12,7 @@ from chromview.project.copies import StoredCopy
 from chromview.project.fingerprint import Fingerprint, has_content
 from chromview.project.tables import read_parquet, write_parquet
 from chromview_core.arrays import Numbers
-from chromview_core.assays import (
-    CONTROL_COUNTING,
-    Counting,
-    default_counting,
-    is_control,
-)
+from chromview_core.assays import CONTROL_COUNTING, Counting, default_counting, is_control
 from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome

@@ -14,8 +14,8 @@ _BROAD = re.compile(
 _POLYMERASE = re.compile(r"(?i)(?<![a-z])pol[-_ .]?(2|ii(?!i)|r2a)")
 _BLACKLIST = re.compile(r"(?i)b(lack|lock)[-_]?list|exclu(de|sion)")
 _CLEARED = re.compile(
-    r"(?i)((?<![a-z])(non?|wo|rm|sans)|without|minus|remove|exclude|filter(ed)?)d?[-_.]?b(lack|lock)"
-    r"|list(ed)?[-_.]?(filt|remov|excluded|subtr|free|clean|rm)"
+    r"(?i)((?<![a-z])(non?|wo|rm|sans)|without|minus|remove|exclude|filter(ed)?)d?"
+    r"[-_.]?b(lack|lock)|list(ed)?[-_.]?(filt|remov|excluded|subtr|free|clean|rm)"
 )
 
 

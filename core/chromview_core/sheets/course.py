@@ -79,19 +79,18 @@ def _within_course(stated: NameParts, settled: NameParts, course: Design) -> Nam
 
 def _split(file: Found, has_namesake: bool, known: Sequence[Sample], joined: bool) -> NameParts:
     """What the name does not tell, a folder's may."""
+    kind = file.detected.kind
     parts = split_name(file.path.name.removesuffix(".hic"), known, joined)
     is_nameless = has_namesake or parts == NameParts(parts.assay, replicate=parts.replicate)
     # A set of regions with a name of its own may merely lie in the folder of an assay.
-    is_stray = file.detected.kind in _REGION_KINDS and not (
-        is_nameless or parts.time or parts.replicate
-    )
+    is_stray = kind in _REGION_KINDS and not (is_nameless or parts.time or parts.replicate)
     for depth, name in enumerate(() if is_stray else file.folders):
         folder = split_name(name, known, joined)
         if depth < len(file.folders) - 1 or (is_nameless and depth == 0):
             parts = _with_folder(parts, folder, is_nameless)
         parts = replace(parts, assay=parts.assay or folder.assay)
     assay = parts.assay or _pipeline_assay(file.path)
-    return replace(parts, assay=FIXED_ASSAYS.get(file.detected.kind, assay))
+    return replace(parts, assay=FIXED_ASSAYS.get(kind, assay))
 
 
 def _with_folder(parts: NameParts, folder: NameParts, with_words: bool) -> NameParts:

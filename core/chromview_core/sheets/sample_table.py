@@ -6,13 +6,7 @@ from pathlib import Path
 
 from chromview_core.errors import InputError
 from chromview_core.io.text.files import read_lines
-from chromview_core.io.text.layout import (
-    MISSING,
-    is_record,
-    plain_name,
-    read_layout,
-    split_line,
-)
+from chromview_core.io.text.layout import MISSING, is_record, plain_name, read_layout, split_line
 from chromview_core.lineage import read_time
 from chromview_core.messages import Note
 from chromview_core.sheets.cells import HEADINGS, Cells

@@ -15,20 +15,11 @@ from chromview_core.errors import InputError
 from chromview_core.io.detect import ORDER_LIST, detect
 from chromview_core.io.formats import kind_by_name
 from chromview_core.io.survey import PassedOver
-from chromview_core.io.text.dialects import (
-    listed_files,
-    sheet_header,
-)
+from chromview_core.io.text.dialects import listed_files, sheet_header
 from chromview_core.io.text.files import read_head, read_lines
 from chromview_core.io.text.layout import is_record
 from chromview_core.lineage import read_time
-from chromview_core.sheets.cells import (
-    BLANKED_TIME,
-    HEADINGS,
-    Cells,
-    escaped,
-    read_cells,
-)
+from chromview_core.sheets.cells import BLANKED_TIME, HEADINGS, Cells, escaped, read_cells
 from chromview_core.sheets.columns import is_one_sample, rows_for
 from chromview_core.sheets.libraries import attach_controls, find_repeats, takes_control
 from chromview_core.sheets.name_parts import settle, split_name

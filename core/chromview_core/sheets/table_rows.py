@@ -11,11 +11,7 @@ from chromview_core.design import SAMPLE_LABELS, Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.io.annotation.count_table import checked_columns, first_values
 from chromview_core.io.text.layout import TextLayout, plain_name, read_layout
-from chromview_core.io.text.table_dialects import (
-    FEATURE_COUNTS,
-    LOOP_TABLE,
-    table_columns,
-)
+from chromview_core.io.text.table_dialects import FEATURE_COUNTS, LOOP_TABLE, table_columns
 from chromview_core.lineage import order_times, read_time
 from chromview_core.messages import Note
 from chromview_core.sheets.guessed_order import guess_order

@@ -6,6 +6,7 @@ Coolers are read as the HDF5 that they are, since hictkpy refuses those from bef
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -155,12 +156,20 @@ class _Cooler:
             row_weights, column_weights = (
                 _weights(cooler, balancing, side) for side in (down, across)
             )
-            for row, column, counts in _stored_pixels(cooler, down, across):
-                yield row, column, counts * row_weights[row] * column_weights[column]
-            if cooler.attrs.get("storage-mode") != "square":
-                for column, row, counts in _stored_pixels(cooler, across, down):
-                    mirrored = counts * (row + down.start != column + across.start)
-                    yield row, column, mirrored * row_weights[row] * column_weights[column]
+            is_upper_half = cooler.attrs.get("storage-mode") != "square"
+
+            def weighted(row: Ints, column: Ints, counts: Numbers) -> Pixels:
+                return row, column, counts * row_weights[row] * column_weights[column]
+
+            def mirrored(column: Ints, row: Ints, counts: Numbers) -> Pixels:
+                return weighted(row, column, counts * (row + down.start != column + across.start))
+
+            for pixels in _stored_pixels(cooler, down, across):
+                yield weighted(*pixels)
+                if is_upper_half and down == across:
+                    yield mirrored(*pixels)
+            if is_upper_half and down != across:
+                yield from starmap(mirrored, _stored_pixels(cooler, across, down))
 
     def _bins(self, cooler: Any, locus: Locus, size: int) -> range:
         first = int(cooler["indexes/chrom_offset"][list(self.sizes).index(locus.chrom)])
