@@ -9,8 +9,8 @@ import pytest
 import chromview
 from chromview.queries.filters import Filter, Order, describe_changes, select_rows
 from chromview.results.listings import load_listing, sources
+from chromview.results.peak_words import describe_peak
 from chromview.results.signal import load_signals
-from chromview.results.wording import describe_peak
 from chromview_core.analysis.calls import Calls
 from chromview_core.analysis.patterns import PATTERNS, name_patterns
 from chromview_core.chromtime.naming import name_changes

@@ -1,6 +1,7 @@
 import pytest
 
-from chromview.results.wording import bases, describe_peak, short_count
+from chromview.results.peak_words import describe_peak
+from chromview.results.wording import bases, short_count
 from chromview_core.lineage import Lineage
 
 

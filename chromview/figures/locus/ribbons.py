@@ -22,7 +22,8 @@ from chromview.figures.locus.track import PADDING, Track, even_rows, lines, locu
 from chromview.figures.picking import Hit
 from chromview.figures.theme import Theme
 from chromview.results.boundaries import Boundaries, block_locus
-from chromview.results.wording import bases, describe_peak, signed
+from chromview.results.peak_words import describe_peak
+from chromview.results.wording import bases, signed
 from chromview_core.analysis.calls import word_codes
 from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.dynamics import (

@@ -15,8 +15,9 @@ from chromview.gui.toolkit.style import COLOURS
 from chromview.results.boundaries import Boundaries, block_locus
 from chromview.results.change_words import describe_block
 from chromview.results.listings import with_nearest_gene
+from chromview.results.peak_words import describe_peak
 from chromview.results.study import Study
-from chromview.results.wording import Row, bases, describe_peak, peak_q_text, signed
+from chromview.results.wording import Row, bases, peak_q_text, signed
 from chromview_core.dynamics import CHANGES
 from chromview_core.genome import Locus
 
