@@ -26,7 +26,9 @@ def run(options: argparse.Namespace) -> None:
     notes: list[str] = []
     with terminal_runtime(options) as runtime:
         paths = [*options.paths, *options.more]
-        project = workflow.run(options.output, paths, options.genome, runtime, notes.append)
+        project = workflow.run(
+            options.output, paths, options.genome, runtime, notes.append, lambda it: say(str(it))
+        )
     for note in notes:
         say(note)
     say(f"Results: {project.folder}")

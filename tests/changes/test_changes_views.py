@@ -130,6 +130,7 @@ def test_run_does_what_two_time_points_allow_and_only_what_is_new(tmp_path, caps
     assert main(["run", str(table), "-o", str(tmp_path / "p")]) == 0
     said = capsys.readouterr().err
     assert f"of {ROWS} H3K27ac regions" in said and "at least three time points" in said
+    assert "Design of the changes\n  H3K27ac: D0 → D2; 2 replicates each" in said
     more = write_table(tmp_path / "ATAC.tsv", planted(1)[:, [0, 2]], ["D0", "D2"])
     notes = []
     project = chromview.run(tmp_path / "p", more, tell=notes.append)

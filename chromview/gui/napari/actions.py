@@ -1,7 +1,7 @@
 """The menu items that open napari."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtGui import QAction, QGuiApplication
@@ -41,7 +41,7 @@ class ViewerAction(QAction):
         super().__init__(picture, f"{subject} over time in napari…", parent)
         self._session, self._window, self._kind = session, parent, kind
         self._job: Job | None = None
-        self.viewer: StackViewer | None = None
+        self.viewer: StackViewer[Any] | None = None
         self.triggered.connect(self._start)
         session.study_changed.connect(self._refresh)
         parent.installEventFilter(self)
