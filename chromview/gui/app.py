@@ -32,9 +32,15 @@ def start_application() -> QApplication:
 
 def start_window(paths: Sequence[Path]) -> "MainWindow":
     gc.disable()  # What is made now is there to stay, and searching it takes a tenth of the launch.
-    from chromview.gui.window import MainWindow  # Only now, behind the splash.
+    from chromview.gui.session import Session, is_project  # Only now, behind the splash.
+    from chromview.project.folder import absolute
 
-    window = MainWindow()
+    session = Session()
+    if is_project(paths := [absolute(path) for path in paths]):
+        session.open(paths.pop())  # It is read while the views are imported and built.
+    from chromview.gui.window import MainWindow
+
+    session.setParent(window := MainWindow(session))
     window.workspace.open_paths(paths)
     if window.is_cramped:
         window.showMaximized()

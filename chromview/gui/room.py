@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from qtpy.QtCore import QByteArray, QSize, Qt
-from qtpy.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QWidget
+from qtpy.QtWidgets import QDockWidget, QMainWindow, QWidget
 
+from chromview.gui.toolkit.layouts import hbox, holder
 from chromview.gui.toolkit.prompts import settings
 from chromview.gui.toolkit.style import label, tool_button
 
@@ -100,12 +101,6 @@ def _dock(window: QMainWindow, name: str, panel: QWidget) -> QDockWidget:
 
 
 def _title_bar(dock: QDockWidget) -> QWidget:
-    close = tool_button("close", "Hide this panel; the View menu brings it back")
+    close = tool_button("close", "Hide this panel; the View menu brings it back", act=dock.close)
     close.setIconSize(QSize(12, 12))
-    close.clicked.connect(dock.close)
-    bar = QWidget()
-    layout = QHBoxLayout(bar)
-    layout.setContentsMargins(8, 2, 2, 1)
-    layout.addWidget(label(dock.windowTitle(), "dock"), 1)
-    layout.addWidget(close)
-    return bar
+    return holder(hbox((label(dock.windowTitle(), "dock"), 1), close, margins=(8, 2, 2, 1)))

@@ -1,16 +1,19 @@
 """The state that every view shares. Views change it and listen to it, and never to each other."""
 
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from qtpy.QtCore import QObject, QTimer, Signal
 
 from chromview.figures import style
 from chromview.figures.theme import THEMES, Theme
-from chromview.gui.toolkit.jobs import Job, Jobs
+from chromview.gui.toolkit.jobs import Jobs, Latest
 from chromview.project import Project, renamed_state
+from chromview.project.manifest import FILE_NAME
 from chromview.project.renaming import Renaming
 from chromview.results.clusters import Clusters
 from chromview.results.study import Study
@@ -100,27 +103,34 @@ class Session(QObject):
         self._state: dict[str, Any] = {}
         self._unsaved: set[str] = set()
         self._bases: dict[str, Any] = {}  # What unsaved work was before its edits.
-        self._loading: Job | None = None
+        self.opening, self._loading = (Latest(self.jobs, "Opening the project") for _ in range(2))
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_DELAY_MS)
         self._save_timer.timeout.connect(self.save)
+
+    def open(self, path: Path) -> None:
+        """In the background, with the runs last shown unless one has been made since."""
+
+        def work(_: object) -> Study:
+            project = Project.open(path)
+            chosen = project.read_state("runs", {})
+            is_current = chosen.get("runs_made") == project.manifest.runs_made
+            return Study.load(
+                project, (), still_there(project, chosen["shown"] if is_current else ())
+            )
+
+        self.save()
+        self.opening.start(work, self.show)
 
     def load(
         self, project: Project, runs: Sequence[str] = (), preferred: Sequence[str] = ()
     ) -> None:
         """Load a project's results in the background, as `Study.load` does, and then show them."""
         self.save()
-        if self._loading:
-            self._loading.abandon()
-        self._loading = self.jobs.start(
-            "Opening the project",
-            lambda _: Study.load(project, runs, preferred),
-            self.show,
-            quiet=True,
-        )
+        self._loading.start(lambda _: Study.load(project, runs, preferred), self.show)
 
     @property
     def is_loading(self) -> bool:
-        return self._loading in self.jobs.running
+        return self._loading.job in self.jobs.running
 
     def show(self, study: Study | None) -> None:
         before, self.study = self.study, study
@@ -140,14 +150,16 @@ class Session(QObject):
         self.study_changed.emit()
         self.selection_changed.emit()
 
-    def go_to(self, locus: Locus, jump: bool = True) -> None:
-        """Show a locus, held inside its chromosome."""
+    def held(self, locus: Locus) -> Locus:
+        """Moved, and if need be narrowed, to lie inside its chromosome."""
         genome = self.study.project.genome if self.study else None
-        if genome and locus.chrom in genome.sizes:
-            span = min(max(1, locus.span), genome.sizes[locus.chrom])
-            start = min(max(0, locus.start), genome.sizes[locus.chrom] - span)
-            locus = Locus(locus.chrom, start, start + span)
-        self.locus = locus
+        size = genome.sizes.get(locus.chrom, sys.maxsize) if genome else sys.maxsize
+        span = min(max(1, locus.span), size)
+        start = min(max(0, locus.start), size - span)
+        return Locus(locus.chrom, start, start + span)
+
+    def go_to(self, locus: Locus, jump: bool = True) -> None:
+        locus = self.locus = self.held(locus)
         self.remember("locus", vars(locus))
         self.locus_changed.emit(jump)
 
@@ -235,6 +247,14 @@ class Session(QObject):
             except OSError as error:  # A read-only project is still worth browsing.
                 self._unsaved.add(name)
                 self.message.emit(f"Could not save the {name}: {error.strerror}")
+
+
+def is_project(paths: Sequence[Path]) -> bool:
+    return len(paths) == 1 and (paths[0].name == FILE_NAME or Project.exists(paths[0]))
+
+
+def still_there(project: Project, runs: Sequence[str]) -> list[str]:
+    return [run for run in runs if any(run == it.id for it in project.runs)]
 
 
 def _assays(study: Study) -> list[str]:

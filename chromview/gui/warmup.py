@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+from qtpy.QtWidgets import QProgressBar, QWidget
 
+from chromview.gui.toolkit.layouts import hbox
 from chromview.gui.toolkit.style import label
 from chromview_core.processes import start_python
 from chromview_core.runtime import Runtime
@@ -85,10 +86,7 @@ class WarmUpStatus(QWidget):
         self.text = label(role="muted")
         bar = QProgressBar(textVisible=False, maximum=0)
         bar.setFixedWidth(90)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 8, 0)
-        row.addWidget(self.text)
-        row.addWidget(bar)
+        hbox(self.text, bar, on=self, margins=(0, 0, 8, 0))
         self.hide()
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._refresh)

@@ -13,13 +13,12 @@ from chromview.gui.follower import Follower
 from chromview.gui.inputs import InputWatch
 from chromview.gui.samples.editor import unused_folder
 from chromview.gui.samples.intake import Intake, projects_folder
-from chromview.gui.session import PeakRef, Session
+from chromview.gui.session import PeakRef, Session, is_project, still_there
 from chromview.gui.toolkit.jobs import Job
 from chromview.gui.toolkit.prompts import confirm, settings
 from chromview.gui.warmup import WARM_UP
 from chromview.project import Project, Run
 from chromview.project.folder import absolute
-from chromview.project.manifest import FILE_NAME
 from chromview.queries.opening import opening_locus
 from chromview.results.boundaries import block_spans
 from chromview.results.study import Study
@@ -41,18 +40,6 @@ def recent_projects() -> list[Path]:
     return [Path(folder) for folder in folders if Project.exists(Path(folder))]
 
 
-def _open(path: Path) -> Study:
-    """With the runs that the user chose to show, unless one has been made since."""
-    project = Project.open(path)
-    chosen = project.read_state("runs", {})
-    is_current = chosen.get("runs_made") == project.manifest.runs_made
-    return Study.load(project, (), _still_there(project, chosen["shown"] if is_current else ()))
-
-
-def _still_there(project: Project, runs: Sequence[str]) -> list[str]:
-    return [run for run in runs if any(run == it.id for it in project.runs)]
-
-
 class Workspace(QObject):
     run_wanted = Signal()  # The user has confirmed samples with Run, and they are on screen.
     run_finished = Signal(list)  # The new runs, now on screen.
@@ -65,7 +52,6 @@ class Workspace(QObject):
         self.inputs = InputWatch(session)
         self.busy: list[Job] = []  # The jobs that the user sees, and would be sorry to lose.
         self._last: Study | None = None
-        self._opening: Job | None = None
         self._wants_run = ""
         self._summary: list[str] = []  # Until its results are on screen.
         self._designs: list[Outline] = []
@@ -83,19 +69,13 @@ class Workspace(QObject):
     def open_paths(self, paths: Sequence[Path]) -> None:
         """A project is opened; anything else is offered as samples."""
         paths = [absolute(path) for path in paths]
-        if len(paths) == 1 and (paths[0].name == FILE_NAME or Project.exists(paths[0])):
+        if is_project(paths):
             self.open_project(paths[0])
         elif paths:
             self.intake.add(paths)
 
     def open_project(self, path: Path) -> None:
-        def start() -> None:
-            self._session.save()
-            self._opening = self._session.jobs.start(
-                "Opening the project", lambda _: _open(path), self._session.show, quiet=True
-            )
-
-        self.leave(start)
+        self.leave(lambda: self._session.open(path))
 
     def close_project(self) -> None:
         self.leave(lambda: self._session.show(None))
@@ -107,7 +87,8 @@ class Workspace(QObject):
             self.intake.forget()
             self._asked = []
             self._wants_run, self._summary = "", []
-            for job in filter(None, (*self.busy, self._opening)):
+            self._session.opening.drop()
+            for job in self.busy:
                 job.abandon()
             self.busy.clear()
             then()
@@ -127,8 +108,8 @@ class Workspace(QObject):
         newer = [run.id for run in project.runs if not _is_in(run, study.project.runs)]
         if project.design != study.project.design or newer:
             self._asked = []
-        self._asked = _still_there(project, [*self._asked, *asked])
-        self._session.load(project, self._asked, _still_there(project, [*study.run_ids, *newer]))
+        self._asked = still_there(project, [*self._asked, *asked])
+        self._session.load(project, self._asked, still_there(project, [*study.run_ids, *newer]))
 
     def show_runs(self, runs: Sequence[str]) -> None:
         """Even if they are stale."""
@@ -142,12 +123,11 @@ class Workspace(QObject):
 
     def run(self, name: str, arguments: Mapping[str, Any]) -> None:
         folder, engine = self._project.folder, ENGINES[name]
-
-        def work(runtime: Runtime) -> Project:
-            WARM_UP.wait(runtime)
-            return engine.run(folder, runtime=runtime, **arguments)
-
-        self._session.jobs.start(f"Finding {engine.title.lower()}", work, self.reload)
+        self._compute(
+            f"Finding {engine.title.lower()}",
+            lambda runtime: engine.run(folder, runtime=runtime, **arguments),
+            self.reload,
+        )
 
     def analyse(self) -> None:
         folder, notes, designs = self._project.folder, list[Note](), list[Outline]()
@@ -155,7 +135,6 @@ class Workspace(QObject):
             return
 
         def work(runtime: Runtime) -> Project:
-            WARM_UP.wait(runtime)
             from chromview.workflows.run import run
 
             return run(folder, runtime=runtime, tell=notes.append, show_design=designs.append)
@@ -165,31 +144,38 @@ class Workspace(QObject):
             self._designs = designs
             self.reload(project)
 
-        self._session.jobs.start(_ANALYSING, work, done)
+        self._compute(_ANALYSING, work, done)
 
     def run_again(self, runs: Sequence[Run]) -> None:
         """On today's samples, one after the other, with the options that each was given."""
         folder = self._project.folder
 
         def work(runtime: Runtime) -> Project:
-            WARM_UP.wait(runtime)
             for run in runs:
                 arguments = earlier_arguments(run.arguments or {})
                 ENGINES[run.engine].run(folder, runtime=runtime, **arguments)
             return Project.open(folder)
 
-        self._session.jobs.start("Running again", work, self.reload)
+        self._compute("Running again", work, self.reload)
 
     def run_demo(self) -> None:
         folder = unused_folder(projects_folder(), "demo")
 
         def work(runtime: Runtime) -> Project:
-            WARM_UP.wait(runtime)
             from chromview.workflows.demo import demo
 
             return demo(folder, runtime=runtime)
 
-        self.leave(lambda: self._session.jobs.start("Making the demo", work, self._session.load))
+        self.leave(lambda: self._compute("Making the demo", work, self._session.load))
+
+    def _compute(
+        self, title: str, work: Callable[[Runtime], Project], done: Callable[[Project], None]
+    ) -> None:
+        def when_warm(runtime: Runtime) -> Project:
+            WARM_UP.wait(runtime)
+            return work(runtime)
+
+        self._session.jobs.start(title, when_warm, done)
 
     @property
     def _project(self) -> Project:

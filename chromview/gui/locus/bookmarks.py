@@ -5,22 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from qtpy.QtCore import QAbstractTableModel, Qt
-from qtpy.QtWidgets import (
-    QAbstractItemView,
-    QDialog,
-    QHBoxLayout,
-    QHeaderView,
-    QPushButton,
-    QTableView,
-    QVBoxLayout,
-    QWidget,
-)
+from qtpy.QtWidgets import QAbstractItemView, QDialog, QHeaderView, QPushButton, QTableView, QWidget
 
 from chromview.figures.locus.bookmarks import Bookmark, bookmark_table, read_bookmarks
 from chromview.gui.locus.arrangement import Arrangement
 from chromview.gui.session import Session
 from chromview.gui.toolkit.copying import Copying
 from chromview.gui.toolkit.frames import DISPLAY, ROOT, Index
+from chromview.gui.toolkit.layouts import STRETCH, hbox, vbox
 from chromview.gui.toolkit.prompts import ask_file, ask_target
 from chromview.gui.toolkit.style import icon, label
 from chromview.results.sets import write_bed
@@ -98,7 +90,6 @@ class BookmarksDialog(QDialog):
         self.table.selectionModel().currentRowChanged.connect(self._visit)
         self.table.clicked.connect(self._visit)
         self.buttons: dict[str, QPushButton] = {}
-        row, column = QHBoxLayout(), QVBoxLayout(self)
         for text, picture, act in (
             ("Import BED…", "import", lambda: ask_file(self, "Import bookmarks", self.read_bed)),
             ("Export BED…", "export", self._ask_target),
@@ -107,11 +98,8 @@ class BookmarksDialog(QDialog):
         ):
             button = self.buttons[text] = QPushButton(icon(picture), text, autoDefault=False)
             button.clicked.connect(act)
-            row.addWidget(button)
-        row.insertStretch(3)
-        column.addWidget(label(_HINT, "muted", wrap=True))
-        column.addWidget(self.table)
-        column.addLayout(row)
+        *own, close = self.buttons.values()
+        vbox(label(_HINT, "muted", wrap=True), self.table, hbox(*own, STRETCH, close), on=self)
         self.resize(620, 380)
         arrangement.changed.connect(self._enable)
         self._enable()

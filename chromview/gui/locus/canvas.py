@@ -75,7 +75,10 @@ class Canvas(Scene):
         locus, other = self.session.locus, self._other_end
         if locus is None:
             return []
-        return [locus] if other is None else [locus, self._held(centred(*other, locus.span))]
+        if other is None:
+            return [locus]
+        end = self.session.held(centred(*other, locus.span))  # Its chromosome may be shorter.
+        return [locus, Locus(end.chrom, end.start, end.start + locus.span)]
 
     def set_tracks(self, tracks: Sequence[Track]) -> None:
         self.tracks = tracks
@@ -90,12 +93,11 @@ class Canvas(Scene):
     def show_locus(self, place: int, locus: Locus, jump: bool = False) -> None:
         """Move one pane. The other takes the same span."""
         if len(self.loci) == 1:
-            self.session.go_to(self._held(locus), jump)
+            self.session.go_to(locus, jump)
             return
         first = self.loci[0]
         if place:
-            held = self._held(locus)
-            self._set_other_end(held)
+            self._set_other_end(self.session.held(locus))
             locus = centred(first.chrom, (first.start + first.end) / 2, locus.span)
         self.session.go_to(locus, jump=False)
 
@@ -148,7 +150,7 @@ class Canvas(Scene):
         targets = [centred(it.chrom, (it.start + it.end) / 2, locus.span) for it in found]
         # Near a chromosome's end, a feature cannot come to the middle.
         name = slot.track.name(slot.style)
-        if targets := [it for it in targets if self._held(it) != locus]:
+        if targets := [it for it in targets if self.session.held(it) != locus]:
             self.session.go_to(min(targets, key=lambda it: direction * it.start))
             self.session.message.emit(f"Stepping through {name}; click a track to choose another")
         else:
@@ -226,14 +228,6 @@ class Canvas(Scene):
                 paint_panel(painter, frame.still("Time", slot.height, wash).moved(0, top))
             tile.paint(painter, frame.panes, top, slot.height, self.tiles.generation)
         painter.fillRect(0, bottom - 1, self.width(), 1, to_qcolor(frame.page.theme.grid))
-
-    def _held(self, locus: Locus) -> Locus:
-        study = self.session.study
-        size = (
-            study.project.genome.sizes.get(locus.chrom) if study and study.project.genome else None
-        )
-        start = max(0, locus.start if size is None else min(locus.start, size - locus.span))
-        return Locus(locus.chrom, start, start + locus.span)
 
     def _moved(self, jump: bool) -> None:
         if jump and self._other_end:

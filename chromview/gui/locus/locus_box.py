@@ -6,7 +6,7 @@ from qtpy.QtGui import QFocusEvent, QKeyEvent
 from qtpy.QtWidgets import QCompleter, QLineEdit, QToolTip
 
 from chromview.gui.session import Session
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.jobs import Latest
 from chromview.gui.toolkit.style import icon, plain
 from chromview.queries.search import find_genes, find_locus, gene_names
 from chromview.results.study import Study
@@ -32,8 +32,8 @@ class LocusBox(QLineEdit):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._listing: Job | None = None
-        self._search: Job | None = None
+        self._listing = Latest(session.jobs, "Listing genes")
+        self._search = Latest(session.jobs, "Finding a locus")
         self._genes = QStringListModel(self)
         completer = QCompleter(self._genes, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
@@ -67,13 +67,11 @@ class LocusBox(QLineEdit):
 
     def _list_genes(self) -> None:
         study = self._session.study
-        for job in filter(None, (self._listing, self._search)):
-            job.abandon()
+        self._listing.drop()
+        self._search.drop()
         if study:
-            self._listing = self._session.jobs.start(
-                "Listing genes", lambda _: gene_names(study), self._genes.setStringList, quiet=True
-            )
-            self.destroyed.connect(self._listing.abandon)
+            job = self._listing.start(lambda _: gene_names(study), self._genes.setStringList)
+            self.destroyed.connect(job.abandon)
         if not self.isModified():
             self._show_locus()
 
@@ -81,14 +79,8 @@ class LocusBox(QLineEdit):
         self.setText(str(self._session.locus or ""))
 
     def _find(self, text: str) -> None:
-        study = self._session.study
-        if study is None:
-            return
-        if self._search:
-            self._search.abandon()
-        self._search = self._session.jobs.start(
-            "Finding a locus", lambda _: _search(study, text), self._go, self._refuse, quiet=True
-        )
+        if study := self._session.study:
+            self._search.start(lambda _: _search(study, text), self._go, self._refuse)
 
     def _go(self, found: Locus | tuple[pl.DataFrame, list[str]]) -> None:
         QToolTip.hideText()

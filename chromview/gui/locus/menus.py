@@ -1,11 +1,11 @@
 """The menu of a track, and the list of all tracks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QAction, QActionGroup, QGuiApplication
+from qtpy.QtGui import QActionGroup, QGuiApplication
 from qtpy.QtWidgets import QColorDialog, QMenu
 
 from chromview.figures.browser.catalogue import arranged
@@ -17,6 +17,7 @@ from chromview.gui.locus.canvas import Canvas, Spot
 from chromview.gui.locus.readout import bookmarks_at, describe, item_at
 from chromview.gui.locus.stack import Slot
 from chromview.gui.session import LoopRef
+from chromview.gui.toolkit.controls import add_tick, new_action
 from chromview.gui.toolkit.painting import to_qcolor
 from chromview.gui.toolkit.prompts import ask_text, present
 from chromview.gui.toolkit.style import icon, literal
@@ -29,19 +30,6 @@ _ANCHORS = {
 }
 
 
-def add_action(
-    menu: QMenu, text: str, act: Callable[[], object], picture: str = "", on: bool | None = None
-) -> QAction:
-    action = menu.addAction(literal(text))
-    action.triggered.connect(lambda: act())
-    if picture:
-        action.setIcon(icon(picture))
-    if on is not None:
-        action.setCheckable(True)
-        action.setChecked(on)
-    return action
-
-
 def spot_menu(canvas: Canvas, spot: Spot) -> QMenu:
     menu, arrangement = QMenu(canvas), canvas.arrangement
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -51,30 +39,21 @@ def spot_menu(canvas: Canvas, spot: Spot) -> QMenu:
             canvas.session.select(item=loop)
             canvas.split(loop.first, loop.second)
 
-        add_action(menu, "Show both ends", show_ends, "split")
+        new_action(menu, "Show both ends", show_ends, picture="split")
     if len(canvas.loci) > 1:
-        add_action(menu, "Back to one view", canvas.join, "fit")
+        new_action(menu, "Back to one view", canvas.join, picture="fit")
     if spot.hit and (text := describe(canvas, spot)):
-        add_action(
-            menu, "Copy the read-out", partial(QGuiApplication.clipboard().setText, text), "copy"
-        )
+        act = partial(QGuiApplication.clipboard().setText, text)
+        new_action(menu, "Copy the read-out", act, picture="copy")
     if spot.pane and spot.on_ruler:
         whole = Bookmark(spot.pane.locus)
-        add_action(
-            menu,
-            "Bookmark this view",
-            partial(arrangement.add_bookmarks, "Bookmark", [whole]),
-            "bookmark",
-        )
+        act = partial(arrangement.add_bookmarks, "Bookmark", [whole])
+        new_action(menu, "Bookmark this view", act, picture="bookmark")
     if here := [it for it in bookmarks_at(canvas, spot) if it.highlight or spot.on_ruler]:
         noun = "highlight" if here[-1].highlight else "bookmark"
         others = [it for it in arrangement.bookmarks if it != here[-1]]
-        add_action(
-            menu,
-            f"Remove this {noun}",
-            partial(arrangement.set_bookmarks, f"Remove {noun}", others),
-            "delete",
-        )
+        act = partial(arrangement.set_bookmarks, f"Remove {noun}", others)
+        new_action(menu, f"Remove this {noun}", act, picture="delete")
     menu.addSeparator()
     if spot.slot:
         _TrackMenu(canvas, spot.slot, menu).fill()
@@ -92,15 +71,11 @@ def fill_track_list(canvas: Canvas, menu: QMenu) -> None:
         toggle = partial(
             arrangement.restyle, "Show" if hidden else "Hide", track.key, hidden=not hidden
         )
-        add_action(menu, track.name(style), toggle, on=not hidden)
+        add_tick(menu, literal(track.name(style)), toggle, not hidden)
     menu.addSeparator()
-    add_action(menu, "Show all", partial(show_all, canvas), "show")
-    add_action(
-        menu,
-        "Reset all tracks",
-        partial(arrangement.set_layout, "Reset", TrackArrangement()),
-        "refresh",
-    )
+    new_action(menu, "Show all", partial(show_all, canvas), picture="show")
+    act = partial(arrangement.set_layout, "Reset", TrackArrangement())
+    new_action(menu, "Reset all tracks", act, picture="refresh")
 
 
 def show_all(canvas: Canvas) -> None:
@@ -136,23 +111,17 @@ class _TrackMenu:
         if len(rows := track.all_rows()) > 1:
             self._rows(menu.addMenu("Rows"), list(rows))
         if track.features(style):
-            add_action(
-                menu, "Next feature\tShift+F", partial(canvas.step_through, track.key, 1), "next"
-            )
-            add_action(
-                menu,
-                "Previous feature\tShift+B",
-                partial(canvas.step_through, track.key, -1),
-                "previous",
-            )
+            act = partial(canvas.step_through, track.key, 1)
+            new_action(menu, "Next feature\tShift+F", act, picture="next")
+            act = partial(canvas.step_through, track.key, -1)
+            new_action(menu, "Previous feature\tShift+B", act, picture="previous")
         menu.addSeparator()
-        add_action(menu, "Rename…", partial(rename_track, canvas, self._slot), "edit")
+        new_action(menu, "Rename…", partial(rename_track, canvas, self._slot), picture="edit")
         if track.takes_color:
-            add_action(menu, "Colour…", self._ask_color, "colour")
-        add_action(menu, "Hide", partial(self._set, "Hide", hidden=True), "hide")
-        add_action(
-            menu, "Reset this track", partial(self._set, "Reset", **vars(Style())), "refresh"
-        )
+            new_action(menu, "Colour…", self._ask_color, picture="colour")
+        new_action(menu, "Hide", partial(self._set, "Hide", hidden=True), picture="hide")
+        act = partial(self._set, "Reset", **vars(Style()))
+        new_action(menu, "Reset this track", act, picture="refresh")
 
     def _set(self, text: str, **changes: Any) -> None:
         self._canvas.arrangement.restyle(text, self._track.key, **changes)
@@ -161,19 +130,19 @@ class _TrackMenu:
         group = QActionGroup(self._menu)
         for value, text in options.items():
             choose = partial(self._set, "Restyle", **{field: value})
-            group.addAction(add_action(self._menu, text, choose, on=value == current))
+            group.addAction(add_tick(self._menu, literal(text), choose, value == current))
         self._menu.addSeparator()
 
     def _switch(self, text: str, field: str) -> None:
         is_on = getattr(self._style, field)
-        add_action(self._menu, text, partial(self._set, "Restyle", **{field: not is_on}), on=is_on)
+        add_tick(self._menu, text, partial(self._set, "Restyle", **{field: not is_on}), is_on)
 
     def _signal(self, track: SignalTrack) -> None:
         style = self._style
         self._choice("statistic", _STATISTICS, style.statistic)
         for scale, text in (("shared", "One scale for all rows"), ("own", "A scale for each row")):
             rescale = partial(self._set, "Rescale", scale=scale, y_max=None)
-            add_action(self._menu, text, rescale, on=style.scale == scale and style.y_max is None)
+            add_tick(self._menu, text, rescale, style.scale == scale and style.y_max is None)
         self._maximum()
         self._switch("Logarithmic scale", "log")
         self._switch("Normalise for depth", "normalize")
@@ -185,13 +154,9 @@ class _TrackMenu:
 
     def _maximum(self) -> None:
         fixed = self._style.y_max
-        ask = partial(
-            self._ask_number,
-            "Top of the scale",
-            "y_max",
-            fixed or self._canvas.limit_of(self._slot),
-        )
-        add_action(self._menu, "Fixed maximum…", ask, on=fixed is not None)
+        top = fixed or self._canvas.limit_of(self._slot)
+        ask = partial(self._ask_number, "Top of the scale", "y_max", top)
+        add_tick(self._menu, "Fixed maximum…", ask, fixed is not None)
 
     def _arcs(self, track: ArcTrack) -> None:
         style = self._style
@@ -200,16 +165,18 @@ class _TrackMenu:
             self._choice("condition", options, track.condition(style))
         self._choice("anchors", _ANCHORS, style.anchors)
         ask = partial(self._ask_number, "Lowest score shown", "min_score", style.min_score)
-        add_action(self._menu, "Lowest score…", ask, on=style.min_score is not None)
+        add_tick(self._menu, "Lowest score…", ask, style.min_score is not None)
         if style.min_score is not None:
-            add_action(self._menu, "Any score", partial(self._set, "Filter", min_score=None))
+            new_action(self._menu, "Any score", partial(self._set, "Filter", min_score=None))
 
     def _rows(self, menu: QMenu, rows: list[str]) -> None:
         hidden = set(self._style.hidden_rows) & set(rows)
         for row in rows:
             others = tuple(sorted(hidden ^ {row}))
             toggle = partial(self._set, "Show or hide a row", hidden_rows=others)
-            add_action(menu, row, toggle, on=row not in hidden).setEnabled(len(others) < len(rows))
+            add_tick(menu, literal(row), toggle, row not in hidden).setEnabled(
+                len(others) < len(rows)
+            )
 
     def _ask_number(self, prompt: str, field: str, value: float | None) -> None:
         least = 0.0 if field == "y_max" else -1e300

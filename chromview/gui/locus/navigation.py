@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qtpy.QtCore import QStringListModel, Qt
 from qtpy.QtGui import QAction, QKeySequence
-from qtpy.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QToolButton, QWidget
+from qtpy.QtWidgets import QComboBox, QSizePolicy, QToolButton, QWidget
 
 from chromview.gui.locus.canvas import Canvas
 from chromview.gui.locus.locus_box import LocusBox
@@ -14,7 +14,8 @@ from chromview.gui.locus.moves import History, zoomed
 from chromview.gui.locus.strip import Strip
 from chromview.gui.locus.timeline import Timeline
 from chromview.gui.session import Session
-from chromview.gui.toolkit.style import icon
+from chromview.gui.toolkit.controls import new_action
+from chromview.gui.toolkit.layouts import hbox
 from chromview_core.genome import Locus
 
 
@@ -41,20 +42,8 @@ class NavigationBar(QWidget):
         self.zoom_in = self._button(
             "Zoom in", "zoom-in", partial(self._zoom, 0.5), "+", "=", "Ctrl++", "Ctrl+="
         )
-        row = QHBoxLayout(self)
-        row.setContentsMargins(2, 2, 4, 2)
-        row.setSpacing(4)
-        for widget in (
-            self.back,
-            self.forward,
-            self.box,
-            self.zoom_out,
-            self.zoom_in,
-            self.chromosomes,
-        ):
-            row.addWidget(widget)
-        row.addWidget(self.strip, 1)
-        row.addWidget(self.timeline)
+        moves = self.back, self.forward, self.box, self.zoom_out, self.zoom_in, self.chromosomes
+        hbox(*moves, (self.strip, 1), self.timeline, on=self, margins=(2, 2, 4, 2), spacing=4)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.box.left.connect(self._focus_tracks)
         self.chromosomes.textActivated.connect(self._show_chromosome)
@@ -66,11 +55,10 @@ class NavigationBar(QWidget):
         return self.actions()
 
     def _action(self, text: str, picture: str, act: Callable[[], None], *keys: str) -> QAction:
-        action = QAction(icon(picture), text, self)
+        action = new_action(self, text, act, picture=picture)
         action.setShortcuts([QKeySequence(key) for key in keys])
         native = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(f"{text} ({native})")
-        action.triggered.connect(lambda: act())
         self.addAction(action)
         return action
 

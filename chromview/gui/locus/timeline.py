@@ -1,9 +1,10 @@
 """The slider that highlights one time point in every view, and plays through them."""
 
 from qtpy.QtCore import QSignalBlocker, Qt, QTimer
-from qtpy.QtWidgets import QHBoxLayout, QSlider, QWidget
+from qtpy.QtWidgets import QSlider, QWidget
 
 from chromview.gui.session import Session
+from chromview.gui.toolkit.layouts import hbox
 from chromview.gui.toolkit.style import icon, label, plain, tool_button
 
 _NONE = "All times"
@@ -27,10 +28,7 @@ class Timeline(QWidget):
         self.slider.setAccessibleName("Time point")
         self.caption = label()
         self.timer = QTimer(self, interval=_MS_PER_TIME)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(6, 0, 0, 0)
-        for widget in (self.play, self.slider, self.caption):
-            row.addWidget(widget)
+        hbox(self.play, self.slider, self.caption, on=self, margins=(6, 0, 0, 0))
         self.play.toggled.connect(self._set_playing)
         self.timer.timeout.connect(self._advance)
         self.slider.sliderPressed.connect(lambda: self.play.setChecked(False))

@@ -5,7 +5,7 @@ from functools import partial
 
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QAction, QKeySequence
-from qtpy.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
+from qtpy.QtWidgets import QMenu, QStackedLayout, QWidget
 
 from chromview.figures.browser.catalogue import shown_tracks, study_tracks
 from chromview.figures.exportable import Exportable
@@ -17,7 +17,9 @@ from chromview.gui.locus.canvas import Canvas, emphasis_of
 from chromview.gui.locus.gestures import Gestures
 from chromview.gui.locus.menus import fill_track_list, show_all
 from chromview.gui.session import LoopRef, PeakRef, Session
-from chromview.gui.toolkit.jobs import Job
+from chromview.gui.toolkit.controls import new_action, push_button
+from chromview.gui.toolkit.jobs import Latest
+from chromview.gui.toolkit.layouts import FLUSH, hbox, holder
 from chromview.gui.toolkit.prompts import ask_files
 from chromview.gui.toolkit.style import EmptyState, icon
 from chromview.queries.opening import opening_locus
@@ -38,24 +40,20 @@ class LocusView(QWidget):
         super().__init__()
         self._session = session
         self._study: Study | None = None
-        self._loading: Job | None = None
+        self._loading = Latest(session.jobs, "Listing the tracks")
         self._item = session.selection.item
         self.arrangement = Arrangement(session, self)
         self.canvas = Canvas(session, self.arrangement)
         self.gestures = Gestures(self.canvas)
         self.bookmarks = BookmarksDialog(session, self.arrangement, self)
-        add, show = QPushButton("Add files…"), QPushButton("Show all tracks")
-        add.clicked.connect(lambda: ask_files(self, "Add files", session.files_requested.emit))
-        show.clicked.connect(partial(show_all, self.canvas))
+        add = push_button(
+            "Add files…", lambda: ask_files(self, "Add files", session.files_requested.emit)
+        )
+        show = push_button("Show all tracks", partial(show_all, self.canvas))
         self.empty = EmptyState("tracks", "No tracks yet", _NO_TRACKS, add)
         self.all_hidden = EmptyState("hide", "Every track is hidden", button=show)
-        self._browser = QWidget()
-        row = QHBoxLayout(self._browser)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.addWidget(self.canvas, 1)
-        row.addWidget(self.canvas.scroll_bar)
         bar = self.canvas.scroll_bar
+        self._browser = holder(hbox((self.canvas, 1), bar, margins=FLUSH, spacing=0))
         bar.hide()
         bar.rangeChanged.connect(self._fit_scroll_bar, Qt.ConnectionType.QueuedConnection)
         self._pages = QStackedLayout(self)
@@ -83,10 +81,7 @@ class LocusView(QWidget):
 
     def _make_actions(self) -> None:
         def add(text: str, picture: str, act: Callable[[], object], keys: str = "") -> QAction:
-            action = QAction(icon(picture), text, self)
-            action.setShortcut(QKeySequence(keys))
-            action.triggered.connect(lambda: act())
-            self.addAction(action)
+            self.addAction(action := new_action(self, text, act, keys, picture))
             return action
 
         tracks, undo = self.tracks_menu, self.arrangement.undo
@@ -135,27 +130,23 @@ class LocusView(QWidget):
     def _load(self) -> None:
         before, study = self._study, self._session.study
         self._study = study
-        if self._loading:
-            self._loading.abandon()
-            self._loading = None
+        self._loading.drop()
         if not (before and study and before.project.folder == study.project.folder):
             self.canvas.set_tracks(())
             study_tracks.cache_clear()  # Or it would hold on to a closed project.
         if study:
             locus, genome = self._session.locus, study.project.genome
             is_lost = locus is None or (genome is not None and locus.chrom not in genome.sizes)
-            self._loading = self._session.jobs.start(
-                "Listing the tracks",
+            job = self._loading.start(
                 lambda _: (study_tracks(study), opening_locus(study) if is_lost else None),
                 partial(self._show, locus),
-                quiet=True,
             )
-            self.destroyed.connect(self._loading.abandon)
+            self.destroyed.connect(job.abandon)
         self._choose_page()
 
     def _show(self, before: Locus | None, loaded: tuple[Sequence[Track], Locus | None]) -> None:
         tracks, opening = loaded
-        self._loading = None
+        self._loading.drop()
         if opening and self._session.locus == before:
             self._session.go_to(opening)
         self.canvas.set_tracks(tracks)
@@ -164,7 +155,7 @@ class LocusView(QWidget):
 
     def _choose_page(self) -> None:
         tracks = self.canvas.tracks
-        if shown_tracks(tracks, self.arrangement.layout) or (self._loading and not tracks):
+        if shown_tracks(tracks, self.arrangement.layout) or (self._loading.job and not tracks):
             self._pages.setCurrentWidget(self._browser)
         else:
             self._pages.setCurrentWidget(self.all_hidden if tracks else self.empty)

@@ -7,10 +7,12 @@ from typing import Any
 
 from qtpy.QtCore import Signal
 from qtpy.QtGui import QAction
-from qtpy.QtWidgets import QHBoxLayout, QInputDialog, QLineEdit, QMenu, QToolButton, QWidget
+from qtpy.QtWidgets import QInputDialog, QLineEdit, QMenu, QToolButton, QWidget
 
 from chromview.gui.session import Session
+from chromview.gui.toolkit.controls import add_tick
 from chromview.gui.toolkit.frames import swatch
+from chromview.gui.toolkit.layouts import FLUSH, hbox
 from chromview.gui.toolkit.prompts import present
 from chromview.gui.toolkit.style import icon, literal, menu_button, tool_button
 from chromview.queries.change_filters import offered_ways
@@ -38,12 +40,8 @@ class FilterBar(QWidget):
         self.search.setToolTip("The beginning of a name, or a list of whole names")
         self.search.setFixedWidth(128)
         self.search.textChanged.connect(self._type)
-        self.clear_button = tool_button("close", "Clear all filters")
-        self.clear_button.clicked.connect(lambda: self._edit(**vars(Filter())))
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addWidget(self.search)
+        clear = partial(self._edit, **vars(Filter()))
+        self.clear_button = tool_button("close", "Clear all filters", act=clear)
         self.buttons: dict[str, QToolButton] = {}
         for name, tip, fill in (
             ("Dynamic", "What happens at each step", self._fill_dynamic),
@@ -61,8 +59,8 @@ class FilterBar(QWidget):
             menu.aboutToShow.connect(partial(_refill, menu, fill))
             button = self.buttons[name] = menu_button(name, tip, menu)
             button.setCheckable(True)
-            layout.addWidget(button)
-        layout.addWidget(self.clear_button)
+        parts = self.search, *self.buttons.values(), self.clear_button
+        hbox(*parts, on=self, margins=FLUSH, spacing=2)
 
     def set_listing(self, listing: Listing) -> None:
         self._listing = listing
@@ -104,11 +102,8 @@ class FilterBar(QWidget):
         self.edited.emit()
 
     def _offer(self, menu: QMenu, text: str, **changes: Any) -> QAction:
-        action = menu.addAction(literal(text))
-        action.setCheckable(True)
-        action.setChecked(replace(self.filter, **changes) == self.filter)
-        action.triggered.connect(lambda: self._edit(**changes))
-        return action
+        is_on = replace(self.filter, **changes) == self.filter
+        return add_tick(menu, literal(text), partial(self._edit, **changes), is_on)
 
     def _offer_numbers(
         self, menu: QMenu, field: str, words: str, values: Sequence[float], **others: str | None

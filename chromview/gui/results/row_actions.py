@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 from qtpy.QtCore import QObject, Signal
 from qtpy.QtGui import QGuiApplication
-from qtpy.QtWidgets import QMenu, QToolButton
+from qtpy.QtWidgets import QMenu
 
 from chromview.gui.results.fetching import Answer
 from chromview.gui.saving import ask_and_write
@@ -37,9 +37,8 @@ class RowActions(QObject):
         self.meaning_button = tool_button("gene", tip, "Meaning", self._ask_meaning)
         tip = "Keep these rows as a named set"
         self.save_button = tool_button("set", tip, "Save set", self._ask_set_name)
-        self.more_button = tool_button("more", "Export these rows, or delete this set")
-        self.more_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.more_button.setMenu(menu := QMenu(self.more_button))
+        menu = QMenu(view)
+        self.more_button = tool_button("more", "Export these rows, or delete this set", act=menu)
         self.exports = [
             new_action(menu, text, act, picture=picture)
             for text, act, picture in (

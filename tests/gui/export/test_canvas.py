@@ -54,6 +54,17 @@ def test_a_spike_narrower_than_a_pixel_is_drawn_at_full_height():
     assert set(columns) == {257} and len(rows) == 100
 
 
+def test_many_rectangles_cover_their_union_once():
+    x, y = np.random.default_rng(0).integers((-20, -5), (500, 100), (200, 2)).T
+    marks = [Rects(x, x + 30, y, y + 7, "#00000080")]
+    image = render(Figure(520, 100, [Panel("rects", Box(0, 0, 520, 100), marks, clip=False)]))
+    expected = np.zeros((100, 520), bool)
+    for left, top in zip(x, y, strict=True):
+        expected[max(0, top) : top + 7, max(0, left) : left + 30] = True
+    green = np.frombuffer(image.constBits(), np.uint8).reshape(100, 520, 4)[..., 1]
+    assert np.array_equal(green, np.where(expected, 127, 255))
+
+
 def test_lines_stop_at_gaps_and_at_the_panel():
     x = FAR + np.array([-1e8, 100, np.nan, 400, 1e8])
     for y in (5, [5, 5.01, 0, 5.01, 5]):

@@ -36,6 +36,12 @@ def test_a_peak_is_explained_and_selected(browser):
     peak = peaks.filter(left="expands").row(0, named=True)
     at = browser.in_row(RIBBONS, peak["time"], visit(browser, peak))
     assert f"Left side expands (+{peak['left_move']:,} bp)" in browser.hover(at)
+
+    def is_explained():
+        return any("posterior: The model's" in str(it.text) for it in browser.canvas.overlay[-1:])
+
+    assert not is_explained()  # It would hide the tracks from a moving pointer.
+    browser.qtbot.waitUntil(is_explained)
     browser.click(at)
     assert browser.session.selection.item == PeakRef("H3K4me3", "", peak["index"])
     browser.press(Key.Key_Escape)

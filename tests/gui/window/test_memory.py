@@ -107,6 +107,7 @@ def test_reopening_and_random_use_leave_nothing_alive(window, project, settle):
 
     others = alive()  # What other tests keep.
     visit(ACTIONS // REOPENINGS)  # The window makes some of its parts when first asked for them.
+    window.runs_dialog.close()  # Which chance may not have opened yet.
     before = alive()
     for _ in range(REOPENINGS):
         visit(ACTIONS // REOPENINGS)

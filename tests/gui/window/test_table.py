@@ -1,9 +1,13 @@
+from functools import partial
+
 import polars as pl
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QInputDialog
 
 from chromview.gui.results.items import peak_of
+from chromview.queries.filters import Filter, Order, select_rows
+from chromview.results.kind import Listing, Source
 from chromview.results.sets import load_set, set_names
 from chromview_core.genome import Locus
 from tests.gui.window.acting import (
@@ -79,6 +83,16 @@ def test_a_click_on_a_heading_sorts_and_typing_finds_genes(opened, settle):
     assert len(listed(opened)) == PEAKS
 
 
+def test_names_are_searched_as_text_and_sorted_whatever_their_case(opened):
+    genes = ["b.1", None, "C", "Bx1", "a"]
+    table = pl.DataFrame({"name": list("12345"), "gene": genes})
+    select = partial(select_rows, opened.session.study, Listing(Source("set", ()), table))
+    assert select(Filter(text="B."), Order())["gene"].to_list() == ["b.1"]
+    assert select(Filter(), Order("gene"))["gene"].to_list() == ["a", "b.1", "Bx1", "C", None]
+    assert select(Filter(text="z"), Order("gene")).is_empty()
+    assert len(select(Filter(text="2"), Order("gene"))) == 1
+
+
 def test_f_and_b_step_on_from_the_locus_in_view(opened, qtbot):
     session = opened.session
     opened.activateWindow()
@@ -117,6 +131,8 @@ def test_filters_come_back_with_the_project(opened, project, settle):
     opened.workspace.open_project(project)
     settle()
     assert listed(opened) == list(range(2, PEAKS, 4))
+    pick(opened.results.filters.buttons["Dynamic"], "From D0 to D2: appears", "Any")
+    assert opened.results.filters.clear_button.isHidden()
 
 
 def test_a_change_over_several_steps_is_found_whichever_step_makes_it(opened, project, settle):
