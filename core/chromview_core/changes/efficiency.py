@@ -50,8 +50,7 @@ def with_efficiency(
         found = replace(found, signal=centred(ends[0]), background=centred(ends[1]))
     tilts = np.log(exposures) - np.average(np.log(exposures), 0, weights + 1e-9)
     # Regions that rise from one level lie on a line too, but none of them is strong throughout.
-    given = sample.courses(plain.signal, layout)
-    is_spread = (given.means + given.levels.min(axis=1)).var() > tilts.var()
+    is_spread = sample.courses(plain.signal, layout).logs.min(axis=1).var() > tilts.var()
     return found if always or (is_spread and _matter(tilts, courses, weights, layout)) else None
 
 

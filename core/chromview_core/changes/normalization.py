@@ -8,7 +8,7 @@ from chromview_core.arrays import Bools, Floats, Ints, Numbers
 from chromview_core.changes.exposures import Background, Basis, Normalization, centred
 from chromview_core.changes.layout import Layout
 from chromview_core.changes.moderation import spread_sample, typical
-from chromview_core.changes.steady import Courses, Groups, strongest_group
+from chromview_core.changes.steady import Courses, Groups
 
 _ROUNDS, _REFINEMENTS = 8, 3
 _ROWS_FOR_GROUPS = 2000
@@ -74,13 +74,13 @@ def normalize_course(
         groups = Groups.of(some.courses(usual.signal, layout), eligible)
         if (group := groups.only_exact()) is not None:
             return by(group, "steady")
-        if (group := strongest_group(courses)) is not None:
+        if (group := courses.strongest) is not None:
             return by(group, "strongest")
         if (group := groups.likeliest(layout.residual_df > 0)) is not None:
             return by(group, "steady")
         return replace(usual, basis="doubtful")
     # Weak regions may be still only for their noise. In a table, efficiency could part them too.
-    if background is not None and (group := strongest_group(courses)) is not None:
+    if background is not None and (group := courses.strongest) is not None:
         return by(group, "strongest")
     # Within one library, a region that changes can lie near enough to pull the typical ratio.
     for _ in range(_REFINEMENTS):

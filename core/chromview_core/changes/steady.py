@@ -13,6 +13,7 @@ from scipy import special
 from chromview_core.arrays import Bools, Floats, Ints
 from chromview_core.changes.layout import Layout
 from chromview_core.changes.moderation import spread_sample
+from chromview_core.strongest import strongest_together
 
 _LEAST_VARIANCE = 0.002  # Of a logarithm, beyond counting.
 _USUAL_VARIANCE = 0.02  # Assumed without replicates.
@@ -23,17 +24,14 @@ _NEAR = 4  # The reach of a group's neighbourhood: twice the noise, squared.
 _CENTRAL = 0.45  # The most that the other regions may lean one way from a central group.
 # Sharpness is about 0.9 for one course, and 0.45 for courses that differ in their size alone.
 _SHARP, _EXACT, _DOUBT = 0.5, 0.75, 0.1
-_STRONGEST, _FEWEST_STRONG = (0.1, 0.2), 30  # Shares of the regions, and a number.
-_TIGHTER = 3  # In variance.
 
 
 @dataclass(frozen=True, eq=False)
 class Courses:
-    """Each region's log level by cell, around its own mean, and the precision of those."""
+    """Each region's log level by cell, and the precision of those."""
 
-    levels: Floats
+    logs: Floats
     weights: Floats
-    means: Floats
     limit: float  # The chi-square within which a course is like another.
 
     @classmethod
@@ -47,13 +45,20 @@ class Courses:
             squares = ((logs - product(fitted, matrix)) ** 2).sum(axis=1)
             variances = squares / special.chdtri(df, 0.5) - counting.mean(axis=1)
             excess = max(float(np.median(variances)), _LEAST_VARIANCE)
-        levels = fitted[:, :cells]
         return cls(
-            levels - levels.mean(axis=1, keepdims=True),
+            fitted[:, :cells],
             1 / product(counting + excess, inverse[:cells] ** 2),
-            levels.mean(axis=1),
             float(special.chdtri(cells - 1, 1 - _STILL)),
         )
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Around each region's own mean."""
+        return np.asarray(self.logs - self.logs.mean(axis=1, keepdims=True))
+
+    @property
+    def strongest(self) -> Bools | None:
+        return strongest_together(self.logs, float(np.median((1 / self.weights).mean(axis=1))))
 
     def distances(self, centres: Floats) -> Floats:
         """(regions, centres): 1 is the edge of the noise. A constant difference is none."""
@@ -79,7 +84,7 @@ class Courses:
     def squares_of(self, shifts: Floats, layout: Layout) -> Floats:
         """The chi-square that these logarithms, as (regions, libraries), would give each region."""
         levels = product(shifts, np.linalg.pinv(layout.full.matrix)[: len(layout.cells)])
-        return replace(self, levels=levels).distances_from_still * self.limit
+        return replace(self, logs=levels).distances_from_still * self.limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,27 +153,6 @@ class Groups:
         steps = self.courses.levels[self.distances[:, group] > _NEAR] - self.centres[group]
         directions = steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-9)
         return float(np.linalg.norm(directions.sum(axis=0))) / max(len(steps), 1)
-
-
-def strongest_group(courses: Courses) -> Bools | None:
-    """The regions that are strongest in every cell, if they keep together while others scatter.
-
-    So do the promoters of housekeeping genes, among enhancers that mostly come or go.
-    """
-    heights = courses.levels + courses.means[:, None]
-    for share in _STRONGEST:
-        strong = np.asarray((heights > np.quantile(heights, 1 - share, axis=0)).all(axis=1))
-        # With fewer, the top of each cell is set by what changes.
-        if strong.sum() >= max(_FEWEST_STRONG, share * len(strong) / 2):
-            break
-    else:
-        return None
-    own, others = (
-        np.median((levels - np.median(levels, axis=0)).var(axis=1, ddof=1))
-        for levels in (courses.levels[strong], courses.levels[~strong])
-    )
-    noise = np.median((1 / courses.weights[~strong]).mean(axis=1))
-    return strong if others - noise > _TIGHTER * own else None
 
 
 def _modes(courses: Courses, eligible: Bools) -> Floats:

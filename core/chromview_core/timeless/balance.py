@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from chromview_core.arrays import Floats
+from chromview_core.strongest import strongest_together
 from chromview_core.timeless.features import logarithms
 from chromview_core.timeless.noise import lacks_steady_rows
 
@@ -68,6 +69,9 @@ def _offsets(values: Floats, log_scale: bool) -> Floats:
     # A tight group that lies far from the median is one that changes.
     is_near = (offsets - median).var() < _NEAR * changes.var(axis=1).mean()
     if not (is_near and _has_steady_core(changes)):
+        strong = strongest_together(given, _noise(changes))
+        if strong is not None:
+            return _centred(np.median(_centred(given[strong]), axis=0))
         return none if share < _NEAR else median
     # Where next to nothing changes, a narrow core would only make the factors noisy.
     variances, degrees = changes.var(axis=1), len(none) - 1
@@ -92,10 +96,19 @@ def _centred(logs: Floats) -> Floats:
     return np.asarray(logs - logs.mean(axis=-1, keepdims=True))
 
 
+def _spreads(changes: Floats) -> Floats:
+    """The variance in each direction of change, rising."""
+    return np.linalg.eigvalsh(changes.T @ changes / len(changes))[1:]
+
+
+def _noise(changes: Floats) -> float:
+    """As the directions of least change show it."""
+    return float(np.quantile(_spreads(changes), 0.25, method="lower"))
+
+
 def _has_steady_core(changes: Floats) -> bool:
-    """Whether some rows are within the noise, as the directions of least change show it."""
-    spreads = np.linalg.eigvalsh(changes.T @ changes / len(changes))[1:]
-    noise = np.quantile(spreads, 0.25, method="lower")
+    """Whether some rows are within the noise."""
+    spreads, noise = _spreads(changes), _noise(changes)
     within = (changes**2).sum(axis=1) <= noise * len(spreads)
     return bool(spreads[-1] < 4 * noise or within.mean() > 0.1)
 
