@@ -33,6 +33,7 @@ def run(bench: Bench) -> None:
     _null(bench, "`s2/null.csv`", [_changes(bench, "s2", samples=_DATA / "s2" / "null.csv")])
     for name in ("cv20+reps2+eff30", "cv20+reps2+eff60", "reps2+frag200", "cv20+reps2+depth5"):
         _null(bench, f"`{name}`", [changes for changes, _ in _scenarios(bench, name)])
+    _as_tables(bench)
     _heights(bench)
     _moves(bench)
     _conditions(bench)
@@ -142,6 +143,26 @@ def _steady_minority(bench: Bench) -> None:
     called = _passes(table.filter(made.planted(table)["cluster"] == "steady")["q"])
     finding = f"{called.sum()} of {len(called)}, among {len(table):,} regions"
     bench.require("Steady regions called where most change", finding, called.mean() <= 0.1)
+
+
+def _as_tables(bench: Bench) -> None:
+    """The counts alone, which hide the background that a poor ChIP adds."""
+
+    def again(changes: Changes) -> pl.DataFrame:
+        name = f"{changes.folder.parents[1].name}-table"
+        return _changes(bench, name, table=changes.folder / "counts.tsv").table
+
+    null = pl.concat(again(changes) for changes, _ in _scenarios(bench, "cv20+reps2+eff60"))
+    false = _passes(null["q"]).sum()
+    work = "False discoveries in the table of `cv20+reps2+eff60`"
+    bench.require(work, f"{false} of {len(null):,}", false <= 0.002 * len(null))
+    scores = []
+    for changes, truth in _scenarios(bench, "cv20+reps2+eff60+height3"):
+        true = truth.filter(pl.col("fold_at_T2") != 1)
+        scores.append(_score(again(changes), "q", true, true))
+    found, wrong = np.transpose(scores)
+    bench.require("… with `height3`, threefold changes found", _span(found), min(found) > 0.5)
+    bench.require("… findings that are false", _span(wrong), max(wrong) <= 0.1)
 
 
 def _heights(bench: Bench) -> None:

@@ -74,4 +74,5 @@ def _cluster_facts(clustering: Clustering, first: Clustering | None) -> Facts:
 CLUSTERS: ResultKind[Clusters] = ResultKind(
     (), lambda run: [()], lambda project, run, key: load_clusters(project, run), Clusters.renamed,
     _sources, _listing, _facts, _summary, ignores=("replicate", "batch"), takes=("genes", "loops"),
+    pools_lanes=True,
 )  # fmt: skip

@@ -73,6 +73,7 @@ class ResultKind(Generic[Loaded]):
     summary: Callable[[Project, Run], Iterable[str]] = lambda project, run: ()  # For a terminal.
     ignores: tuple[str, ...] = ("replicate",)  # Columns of the samples that do not alter it.
     takes: tuple[Kind, ...] = ()  # Annotation of which it uses every file that there is.
+    pools_lanes: bool = False  # Whether it matters which rows share a replicate label.
 
     def covers(self, key: Key, sample: Sample) -> bool:
         """Annotation serves every part, and a sample without a condition every condition."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -49,13 +48,12 @@ class Part:
 
 
 def parts_of(project: Project, runs: Sequence[Run], kinds: Kinds) -> list[Part]:
-    def part(run: Run, kind: ResultKind[Any], key: Key) -> Part:
-        covers = partial(kind.covers, key)
-        difference = compare_designs(run, project.design, covers, kind.ignores, kind.takes)
-        return Part(run, key, kind, difference)
-
     own = ((run, kinds[run.engine]) for run in runs if run.engine in kinds)
-    return [part(run, kind, key) for run, kind in own for key in kind.keys(run)]
+    return [
+        Part(run, key, kind, compare_designs(run, project.design, kind, key))
+        for run, kind in own
+        for key in kind.keys(run)
+    ]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """How the samples that a run came from differ from the project's."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from chromview.project import Run
 from chromview.project.renaming import LABELS, Renaming, is_measurement
+from chromview.results.kind import Key, ResultKind
 from chromview_core.assays import is_blacklist
 from chromview_core.design import Design, Kind, Sample
 from chromview_core.errors import InputError
@@ -25,40 +28,39 @@ class Difference:
     renaming: Renaming = Renaming()  # noqa: RUF009 (it is frozen)
 
 
-def compare_designs(
-    run: Run,
-    now: Design,
-    covers: Callable[[Sample], bool],
-    ignored: Collection[str],
-    takes: Collection[Kind],
-) -> Difference:
-    """For the part of a run that `covers` some samples. `ignored` columns do not alter it.
-
-    A run `takes` every file of some kinds, so that it is stale with the first one added.
-    """
+def compare_designs(run: Run, now: Design, kind: ResultKind[Any], key: Key) -> Difference:
+    """For one part of a run."""
+    covers = partial(kind.covers, key)
     used = {(it.file, it.column) for it in run.design}
     then, current = _rows(run.basis), _rows(now)
-    before = {key: it for key, it in then.items() if key[:2] in used and covers(it)}
-    pairs = [(it, current[key]) for key, it in before.items() if key in current]
-    gone = [it for key, it in before.items() if key not in current]
+    before = {row: it for row, it in then.items() if row[:2] in used and covers(it)}
+    pairs = [(it, current[row]) for row, it in before.items() if row in current]
+    gone = [it for row, it in before.items() if row not in current]
     if lost := [it for it in gone if is_measurement(it)]:
         return Difference((f"{named(lost)} left the samples",), True)
     renaming = Renaming.between([pair for pair in pairs if is_measurement(pair[0])])
-    if reason := _contradiction(run.basis, now, pairs, renaming, ignored):
+    if reason := _contradiction(run.basis, now, pairs, renaming, kind.ignores):
         return Difference((reason,), True)
     groups = {(new.kind, new.assay) for _, new in pairs} | {(it.kind, it.assay) for it in gone}
-    groups |= _annotation_for({old.kind for old, _ in pairs}, now, takes)
+    groups |= _annotation_for({old.kind for old, _ in pairs}, now, kind.takes)
     added = [
         it
-        for key, it in current.items()
-        if key not in before
+        for row, it in current.items()
+        if row not in before
         and (it.kind, it.assay) in groups
         and covers(renaming.inverse().sample(it))
-        and not (key in then and _same_place(renaming.sample(then[key]), it))
+        and not (row in then and _same_place(renaming.sample(then[row]), it))
     ]
     reasons = [f"{named(gone)} left the samples"] if gone else []
     reasons += [f"{named(added)} joined the samples"] if added else []
+    if kind.pools_lanes and _pools([old for old, _ in pairs]) != _pools([new for _, new in pairs]):
+        reasons.append("other samples are now lanes of one replicate")
     return Difference(tuple(reasons), False, renaming)
+
+
+def _pools(samples: Sequence[Sample]) -> set[frozenset[tuple[Path, str]]]:
+    libraries = Design(tuple(filter(is_measurement, samples))).lanes()
+    return {frozenset((it.file, it.column) for it in lanes) for lanes in libraries}
 
 
 def _annotation_for(used: set[Kind], now: Design, takes: Collection[Kind]) -> set[tuple[Kind, str]]:

@@ -81,6 +81,14 @@ class Design:
             )
         )
 
+    def lanes(self) -> list[tuple[Sample, ...]]:
+        """The rows of each library. Those that share a replicate label are sequenced from one."""
+        found: dict[object, list[Sample]] = {}
+        for row in self:
+            labels = row.assay, row.time, row.condition, row.replicate, row.batch
+            found.setdefault(labels if row.replicate else row, []).append(row)
+        return list(map(tuple, found.values()))
+
     def libraries(self) -> "Design":
         """The included reads and signal, with each library once.
 

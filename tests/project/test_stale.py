@@ -145,6 +145,8 @@ def test_genes_that_come_later_make_clusters_and_expression_stale(tmp_path):
         design = Design((*without, Sample(file, "genes")))
         return chromview.Study.load(import_samples(project.folder, design))
 
+    assert not relabelled(project, "replicate", {"1": "a", "2": "b"}).stale().get("002-timeless")
+    assert "lanes" in relabelled(project, "replicate", {"b": "a"}).stale()["002-timeless"]
     joined = "genes.gtf joined the samples"
     assert with_genes(genes).stale() == {"001-changes": joined, "002-timeless": joined}
     study = chromview.Study.load(chromview.timeless(project.folder, clusters=2))

@@ -43,6 +43,15 @@ def test_small_steps_add_up_and_one_cloud_is_not_split():
     assert found.sizes == (150, 150, 300)
 
 
+def test_strong_regions_stay_level_while_most_weak_ones_fall():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(-0.8, 0.8, (2000, 1)) * np.linspace(0, 1, 5) + rng.normal(0, 0.3, (2000, 5))
+    logs[:400] = rng.normal(0, 0.1, (400, 5)) + 2.5
+    values = rng.lognormal(4, 0.5, (2000, 1)) * np.exp(logs) * [1, 2, 1, 0.5, 1]
+    strong = np.median(balanced(values[..., None], False)[1][:400], axis=0)
+    assert strong / strong.mean() == pytest.approx(1, abs=0.05)
+
+
 def planted(rng, shapes, truth, fold=6.0, dispersion=0.01):
     """One mark without replicates. A truth of -1 is steady."""
     logs = np.vstack([shapes, np.zeros(len(shapes[0]))])[truth]

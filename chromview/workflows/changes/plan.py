@@ -32,15 +32,12 @@ class Part:
 
     @classmethod
     def of(cls, source: Source, samples: Design, lineage: Lineage) -> "Part":
-        """Rows that share a replicate label are one library: lanes are no evidence of variation."""
-        lanes: dict[object, list[Sample]] = {}
-        for row in sorted(samples, key=lambda it: lineage.times.index(it.time)):
-            key = (row.time, row.condition, row.replicate, row.batch) if row.replicate else row
-            lanes.setdefault(key, []).append(row)
-        first = [own[0] for own in lanes.values()]
+        in_order = sorted(samples, key=lambda it: lineage.times.index(it.time))
+        libraries = tuple(Design(tuple(in_order)).lanes())
+        first = [lanes[0] for lanes in libraries]
         cells = [Cell(it.time, it.condition) for it in first]
         layout = Layout.of(cells, lineage, [it.batch for it in first])
-        return cls(first[0].assay, source, tuple(map(tuple, lanes.values())), layout)
+        return cls(first[0].assay, source, libraries, layout)
 
     @property
     def design(self) -> Design:
@@ -142,12 +139,8 @@ def _planned(
     if unknown := [time for time in lineage.times if time not in design.times]:
         raise InputError(f"the lineage names {', '.join(unknown)}, which no sample has")
     if outside := [time for time in samples.times if time not in lineage.times]:
-        notes.append(
-            Note(
-                f"{samples.assays[0]}: outside the lineage, and left out: {', '.join(outside)}",
-                "info",
-            )
-        )
+        text = f"{samples.assays[0]}: outside the lineage, and left out: {', '.join(outside)}"
+        notes.append(Note(text, "info"))
     inside = Design(tuple(it for it in samples if it.time in lineage.times))
     return Part.of(source, inside, lineage.restricted_to(inside.times))
 

@@ -164,7 +164,7 @@ def track_sentences(files: SiteFiles, plan: Plan, options: Options) -> list[str]
 
 
 def annotation_sentences(used: Design) -> Iterator[str]:
-    """What was done to a table's regions."""
+    """What the blacklist, genes and loops among these did to the regions."""
     if used.select("peaks"):
         yield "Blacklisted regions were removed."
     if used.select("genes"):
@@ -179,10 +179,7 @@ def _site_sentences(files: SiteFiles, options: Options) -> list[str]:
     else:
         source = "ChromTime's peaks" if files.accessibility else "Peaks"
         sentences = [f"{source} were merged where they overlapped by at least 101 bp."]
-    if files.blacklist:
-        sentences.append("Blacklisted regions were removed.")
-    if files.genes:
-        sentences.append("Regions with a TSS were promoters, and the others enhancer candidates.")
+    sentences += annotation_sentences(Design((*files.blacklist, *files.genes)))
     if not files.pairs_are_regions:
         if files.genes and options.as_published:
             sentences.append("Those with convergent genes or several on one strand were discarded.")

@@ -1,58 +1,26 @@
-"""Each track's maxima over the feature regions. Runs keep them, so that files are read once."""
+"""The tracks of a run as one array: each replicate's maxima, in comparable units."""
 
-import hashlib
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from chromview.project import Change, Import
-from chromview.project.tables import read_parquet, write_parquet
+from chromview.workflows.timeless.maxima import Gone, Source, file_maxima
 from chromview.workflows.timeless.plan import Plan
 from chromview_core.arrays import Floats
 from chromview_core.assays import CONTROL_COUNTING, is_accessibility
 from chromview_core.batches import in_batches
 from chromview_core.design import Design, Sample
-from chromview_core.errors import InputError
 from chromview_core.genome import Genome
 from chromview_core.mask import Mask
-from chromview_core.messages import mention
 from chromview_core.runtime import Runtime
 from chromview_core.timeless.copy_number import copy_factors
 from chromview_core.timeless.features import read_units
 from chromview_core.timeless.options import Normalization
 from chromview_core.tracks import Track
-
-
-@dataclass(frozen=True)
-class _Source:
-    """A signal track, or files of reads that are pooled."""
-
-    files: tuple[Path, ...]
-    is_reads: bool
-    cut_sites: bool
-    with_duplicates: tuple[Path, ...] = ()
-
-
-class _Gone(InputError):
-    """A file that has yet to be measured in these regions no longer exists."""
-
-
-def recall(change: Change, key: str) -> pl.DataFrame | None:
-    """What an earlier run kept under this key."""
-    project = change.project
-    paths = (project.run_folder(run) / "measured" / f"{key}.parquet" for run in project.runs)
-    return next((read_parquet(path) for path in paths if path.is_file()), None)
-
-
-def keep(change: Change, key: str, table: pl.DataFrame) -> None:
-    """Each run has its own copy, so that deleting one takes nothing from another."""
-    folder = change.run_folder / "measured"
-    folder.mkdir(exist_ok=True)
-    write_parquet(table, folder / f"{key}.parquet")
 
 
 def measure(
@@ -81,8 +49,8 @@ def measure(
     sources = dict(pair for cell in cells.values() for pair in cell)
     places = regions.select("chrom", start="feature_start", end="feature_end")
     try:
-        found = _maxima(change, list(sources), places, genome, runtime)
-    except _Gone:
+        found = file_maxima(change, list(sources), places, genome, runtime)
+    except Gone:
         stored = [[change.library.track(it) for it in own] for own in sources.values()]
         if mask is None or not all(map(all, stored)):
             raise
@@ -111,22 +79,19 @@ def measure(
     return np.asarray(signal / read_units(signal[..., 0])[:, None, None])
 
 
-def _sources(cell: Design, scaled: bool, apart: bool) -> list[tuple[_Source, list[Sample]]]:
-    """The replicates of one mark and time point. The lanes of one, by its label, are pooled."""
+def _sources(cell: Design, scaled: bool, apart: bool) -> list[tuple[Source, Sequence[Sample]]]:
+    """The replicates of one mark and time point. Unless scaled, a library's reads are pooled."""
     first = cell.samples[0]
     is_reads, cut_sites = first.kind == "reads", is_accessibility(first.assay)
-    groups: dict[object, list[Sample]] = {}
-    for sample in cell:
-        label = (sample.replicate or sample.file) if apart else ""
-        groups.setdefault(label if is_reads and not scaled else sample, []).append(sample)
-    return [
-        (_Source(tuple(it.file for it in own), is_reads, cut_sites, _with_duplicates(own)), own)
-        for own in groups.values()
-    ]
+    groups = cell.lanes() if apart else [cell.samples]
+    if scaled or not is_reads:
+        groups = [(it,) for it in cell]
 
+    def source(rows: Sequence[Sample]) -> Source:
+        with_duplicates = tuple(it.file for it in rows if is_reads and it.keeps_duplicates)
+        return Source(tuple(it.file for it in rows), is_reads, cut_sites, with_duplicates)
 
-def _with_duplicates(samples: Sequence[Sample]) -> tuple[Path, ...]:
-    return tuple(it.file for it in samples if it.kind == "reads" and it.keeps_duplicates)
+    return [(source(rows), rows) for rows in groups]
 
 
 def _binned(
@@ -165,52 +130,3 @@ def _copies(
     tracks = [track for it in imports if (track := change.library.track(it))]
     factors = copy_factors(tracks, places, genome, runtime)
     return {it.file: column for it, column in zip(imports, factors.T, strict=True)}
-
-
-def _maxima(
-    change: Change,
-    sources: Sequence[_Source],
-    places: pl.DataFrame,
-    genome: Genome,
-    runtime: Runtime,
-) -> dict[_Source, tuple[Floats, float]]:
-    where = hashlib.sha256(places.write_csv().encode()).hexdigest()
-    change.check_inputs(path for source in sources for path in source.files)
-    content = change.library.content_key
-    keys = {}
-    for source in sources:
-        what = (where, sorted(map(content, source.files)), source.is_reads, source.cut_sites)
-        kept = sorted(map(content, source.with_duplicates))
-        keys[source] = hashlib.sha256(repr((*what, *kept)).encode()).hexdigest()[:32]
-    tables = {source: it for source in sources if (it := recall(change, keys[source])) is not None}
-    needed = [source for source in sources if source not in tables]
-    for path in (path for source in needed for path in source.files if not path.exists()):
-        cause = "this file is gone, and a project keeps no reads finer than its bins: "
-        raise _Gone(cause + "locate it for other regions or another " + mention("extend"), path)
-    needed.sort(key=lambda source: -sum(path.stat().st_size for path in source.files))
-    units = [(source, places, genome) for source in needed]
-    tables.update(zip(needed, runtime.distribute(_read, units, "Measuring regions"), strict=True))
-    for source, table in tables.items():
-        keep(change, keys[source], table)
-    return {source: (it["maximum"].to_numpy(), it["mean"][0]) for source, it in tables.items()}
-
-
-def _read(unit: tuple[_Source, pl.DataFrame, Genome], runtime: Runtime) -> pl.DataFrame:
-    """A unit of work that may run in another process."""
-    source, places, genome = unit
-    if source.is_reads:
-        from chromview_core.io.reads.coverage import read_maxima
-
-        maxima, mean = read_maxima(
-            source.files, genome, places, source.cut_sites, runtime, source.with_duplicates
-        )
-    else:
-        from chromview_core.io.signal.tracks import signal_maxima
-
-        maxima, mean = signal_maxima(source.files[0], genome, places, runtime)
-    if mean < 0 or maxima.min() < 0:
-        cause = "this track is negative, as log ratios are; fold changes need coverage or a ratio"
-        raise InputError(cause, source.files[0])
-    if mean == 0:
-        raise InputError("this track is constant: it is 0 everywhere", source.files[0])
-    return pl.DataFrame({"maximum": maxima.astype(np.float64), "mean": float(mean)})

@@ -80,7 +80,7 @@ def plan_run(
 ) -> Plan:
     """Raises an `InputError` that says why, if these samples cannot be clustered."""
     libraries = clusterable(design)
-    marks = chosen_marks(marks, libraries.assays) or default_marks(design)
+    marks = _chosen_marks(marks, libraries.assays) or default_marks(design)
     if not marks:
         raise InputError(
             "clustering needs reads, signal or counts of a histone mark, and no sample has any; to "
@@ -97,13 +97,13 @@ def plan_run(
         raise InputError(f"{cause}; choose either in " + mention("marks"))
     if lineage is None:
         lineage = design.select().lineage().restricted_to(tracks.times)
-    lineage = checked_lineage(lineage, tracks.times)
+    lineage = _checked_lineage(lineage, tracks.times)
     tracks = Design(tuple(sample for sample in tracks if sample.time in lineage.times))
     plan = Plan(marks, lineage, _conditions(tracks, marks, lineage), tracks)
     for condition in plan.conditions:
         for mark in marks:
             absent = [time for time in lineage.times if not plan.cell(condition, mark, time)]
-            require_complete(f"{mark} ({condition})" if condition else mark, absent)
+            _require_complete(f"{mark} ({condition})" if condition else mark, absent)
     return plan
 
 
@@ -114,14 +114,14 @@ def _conditions(tracks: Design, marks: Sequence[str], lineage: Lineage) -> tuple
     return tuple(name for name in tracks.conditions if name or is_whole) or ("",)
 
 
-def chosen_marks(asked: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+def _chosen_marks(asked: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
     for mark in asked:
         if mark not in known:
             raise InputError(f"there is no mark {mark}; there are: {', '.join(known) or 'none'}")
     return tuple(dict.fromkeys(asked))
 
 
-def checked_lineage(lineage: Lineage | str, known: Collection[str]) -> Lineage:
+def _checked_lineage(lineage: Lineage | str, known: Collection[str]) -> Lineage:
     tree = Lineage.parse(lineage) if isinstance(lineage, str) else lineage
     if unknown := [time for time in tree.times if time not in known]:
         raise InputError(
@@ -136,7 +136,7 @@ def checked_lineage(lineage: Lineage | str, known: Collection[str]) -> Lineage:
     return tree
 
 
-def require_complete(mark: str, absent: Sequence[str]) -> None:
+def _require_complete(mark: str, absent: Sequence[str]) -> None:
     if absent:
         raise InputError(
             f"{mark} is missing at {', '.join(absent)}. Every mark is needed at every time point: "

@@ -1,7 +1,7 @@
 """Regions and their values from count tables."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from chromview.workflows.timeless.plan import Plan
 from chromview.workflows.timeless.sites import Sites, joined, paired_sites
 from chromview_core.arrays import Floats, Ints
 from chromview_core.assays import is_accessibility
-from chromview_core.design import Design, Sample
+from chromview_core.design import Design
 from chromview_core.errors import InputError
 from chromview_core.intervals import has_positions
 from chromview_core.messages import Note
@@ -122,14 +122,10 @@ def _by_cell(
     return values
 
 
-def _libraries(matrix: CountMatrix, cell: Iterable[Sample]) -> list[list[int]]:
-    """The columns of each. Those that share a replicate label are one library's lanes."""
-    lanes: dict[object, list[int]] = {}
-    for row in cell:
-        if row in matrix.samples:
-            label = (row.replicate, row.batch) if row.replicate else row
-            lanes.setdefault(label, []).append(matrix.samples.index(row))
-    return list(lanes.values())
+def _libraries(matrix: CountMatrix, cell: Design) -> list[list[int]]:
+    """The columns of each."""
+    counted = Design(tuple(row for row in cell if row in matrix.samples))
+    return [list(map(matrix.samples.index, lanes)) for lanes in counted.lanes()]
 
 
 def table_sites(
