@@ -8,9 +8,9 @@ from chromview_core.arrays import Bools, Floats, Ints, Numbers
 from chromview_core.changes.exposures import Background, Basis, Normalization, centred
 from chromview_core.changes.layout import Layout
 from chromview_core.changes.moderation import spread_sample, typical
-from chromview_core.changes.steady import Courses, Groups
+from chromview_core.changes.steady import NEAR, Courses, Groups
 
-_ROUNDS, _REFINEMENTS = 8, 3
+_ROUNDS = 8
 _ROWS_FOR_GROUPS = 2000
 _LEAST_ENRICHMENT = 1.5  # Over the background, for a peak to be there.
 _FEWEST_READS = 5  # Per library, for a region to tell much of their ratios.
@@ -82,11 +82,9 @@ def normalize_course(
     # Weak regions may be still only for their noise. In a table, efficiency could part them too.
     if background is not None and (group := courses.strongest) is not None:
         return by(group, "strongest")
-    # Within one library, a region that changes can lie near enough to pull the typical ratio.
-    for _ in range(_REFINEMENTS):
-        still = sample.courses(usual.exposures(sample.rows), layout).still
-        usual = _fitted(values, sample.only(still), background)
-    return usual
+    # Within one library, a region that plainly changes can lie near enough to pull the factor.
+    distances = sample.courses(usual.exposures(sample.rows), layout).distances_from_still
+    return _fitted(values, sample.only(distances < NEAR), background)
 
 
 def _always_enriched(sample: Readable, layout: Layout, background: Background | None) -> Bools:

@@ -20,7 +20,7 @@ _USUAL_VARIANCE = 0.02  # Assumed without replicates.
 _STILL = 0.9  # The share of steady regions that lie within the noise.
 _STARTS, _ROUNDS = 100, 5
 _FEWEST, _SMALLEST_SHARE = 10, 0.05  # Of regions in a steady group.
-_NEAR = 4  # The reach of a group's neighbourhood: twice the noise, squared.
+NEAR = 4  # The reach of a group's neighbourhood: twice the noise, squared.
 _CENTRAL = 0.45  # The most that the other regions may lean one way from a central group.
 # Sharpness is about 0.9 for one course, and 0.45 for courses that differ in their size alone.
 _SHARP, _EXACT, _DOUBT = 0.5, 0.75, 0.1
@@ -113,7 +113,7 @@ class Groups:
     @property
     def sharpness(self) -> Floats:
         """The share of each group's neighbourhood that lies within the noise."""
-        return np.asarray(self.sizes / np.maximum((self.distances < _NEAR).sum(axis=0), 1))
+        return np.asarray(self.sizes / np.maximum((self.distances < NEAR).sum(axis=0), 1))
 
     def _apart_from(self, group: int) -> Ints:
         """Of each group's members, how many are well outside this one."""
@@ -124,7 +124,7 @@ class Groups:
         exact = np.flatnonzero(self.are_large & (self.sharpness >= _EXACT))
         if not len(exact):
             return None
-        best = exact[self.sizes[exact].argmax()]
+        best = int(exact[self.sizes[exact].argmax()])
         rivals = (self.sharpness >= _EXACT - _DOUBT) & (self._apart_from(best) > self.sizes / 2)
         return None if (rivals & self.are_large).any() else self.members[:, best]
 
@@ -136,7 +136,7 @@ class Groups:
         likely = np.flatnonzero(self.are_large & (is_sharp | refines))
         if not len(likely):
             return None
-        leans = np.array([self._lean(it) for it in likely])
+        leans = np.array([self._lean(it) for it in likely.tolist()])
         central = likely[leans.argmin()]
         # Between two cells there are only two directions, and any group has others on both sides.
         is_central = self.centres.shape[1] > 2 and leans.min() <= _CENTRAL
@@ -150,7 +150,7 @@ class Groups:
 
     def _lean(self, group: int) -> float:
         """0 if the other regions leave the group evenly in all directions, and 1 if in one."""
-        steps = self.courses.levels[self.distances[:, group] > _NEAR] - self.centres[group]
+        steps = self.courses.levels[self.distances[:, group] > NEAR] - self.centres[group]
         directions = steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-9)
         return float(np.linalg.norm(directions.sum(axis=0))) / max(len(steps), 1)
 
