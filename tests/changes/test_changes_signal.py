@@ -7,7 +7,7 @@ from chromview_core.changes import negative_binomial
 from chromview_core.changes.exposures import Background, Normalization, core_shares
 from chromview_core.changes.families import dispersion_trend
 from chromview_core.changes.layout import Cell, Layout
-from chromview_core.changes.moderation import moderate_variances
+from chromview_core.changes.moderation import f_tail, moderate_variances
 from chromview_core.changes.normalization import normalize, normalize_course
 from chromview_core.changes.pieces import Pieces
 from chromview_core.changes.signal import compare_counts, compare_logarithms
@@ -176,6 +176,14 @@ def test_logarithms_without_replicates_keep_their_changes():
     values = np.random.default_rng(0).normal(5, 1, (100, 2))
     change = next(iter(compare_logarithms(values, layout_of("A B"), ONE).changes.values()))
     assert change.log2 == pytest.approx(values[:, 1] - values[:, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("lost", [1, 2, 11])
+def test_tabled_p_values_equal_scipys(lost):
+    rng = np.random.default_rng(0)
+    scores, worth = rng.lognormal(0, 2, 9000), rng.choice([4.5, 203.0], 9000, p=[0.2, 0.8])
+    expected = stats.f.sf(scores, lost, worth)
+    assert f_tail(scores, lost, worth) == pytest.approx(expected, rel=1e-5, abs=0)
 
 
 def test_q_values_equal_scipys():

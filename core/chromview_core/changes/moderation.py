@@ -12,6 +12,7 @@ _SAMPLE = 20_000
 _PRIOR_WIDTHS = np.array([1.25, 2.5, 5, 10])
 _MOST_PRIOR_DF = 200.0
 _OUTLIER_CHANCE = 1e-3
+_MOST_TABLED, _TABLE_STEPS = 25, 4000  # Good to five digits.
 _BIWEIGHT_REACH = 4.5  # In median absolute deviations: three standard deviations.
 
 
@@ -80,6 +81,20 @@ def moderate_variances(squares: Floats, df: Floats, covariate: Floats) -> tuple[
     variances = (2 * half * prior + squares) / (2 * half + df)
     outlier = own > prior * special.fdtri(np.median(df[rows]), 2 * half, 1 - _OUTLIER_CHANCE)
     return np.where(outlier, own, variances), df + 2 * half
+
+
+def f_tail(scores: Floats, lost: int, worth: Floats) -> Floats:
+    """P-values of F statistics. Most share their `worth`, and a table of those is far quicker."""
+    usual = (
+        np.median(worth[spread_sample(len(worth), 101)]) if len(worth) > _TABLE_STEPS else np.nan
+    )
+    is_tabled, p = (worth == usual) & (scores < _MOST_TABLED), np.empty(len(scores))
+    p[~is_tabled] = special.fdtrc(lost, worth[~is_tabled], scores[~is_tabled])
+    if is_tabled.any():
+        roots = np.linspace(0, np.sqrt(_MOST_TABLED), _TABLE_STEPS)
+        logs = np.log(special.fdtrc(lost, usual, roots**2) + 1e-300)
+        p[is_tabled] = np.exp(np.interp(np.sqrt(scores[is_tabled]), roots, logs))
+    return p
 
 
 def shrink_changes(changes: Floats, errors: Floats) -> tuple[Floats, Floats]:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
 
 from chromview_core.analysis.significance import q_values
 from chromview_core.arrays import Bools, Floats, Ints, Numbers
 from chromview_core.changes.exposures import Normalization
 from chromview_core.changes.families import CellFit, Counts, Logarithms, Regions, dispersion_trend
 from chromview_core.changes.layout import Comparison, Layout, Model, Question
-from chromview_core.changes.moderation import moderate_variances, shrink_changes
+from chromview_core.changes.moderation import f_tail, moderate_variances, shrink_changes
 from chromview_core.runtime import Runtime
 
 _CHUNK_VALUES = 100_000
@@ -119,7 +118,7 @@ def _compare(
 
     def evidence(index: int, rows: Ints | slice) -> tuple[Floats, Floats]:
         score = np.maximum(ratios[index, rows], 0) / (lost[index] * variances[rows])
-        return score.astype(np.float32), special.fdtrc(lost[index], worth[rows], score)
+        return score.astype(np.float32), f_tail(score, lost[index], worth[rows])
 
     def test(index: int) -> Test:
         score, p = evidence(index, slice(None))
