@@ -10,7 +10,8 @@ from isal import igzip
 
 from chromview.project.tables import as_bed9
 from chromview_core.arrays import Bools, Ints
-from chromview_core.chromtime.background import Batch, TimePoint, significant_bins
+from chromview_core.batches import Batch
+from chromview_core.chromtime.background import TimePoint, significant_bins
 from chromview_core.chromtime.call import Calls
 from chromview_core.chromtime.naming import side_kinds
 from chromview_core.dynamics import APPEARS, UNSURE, span

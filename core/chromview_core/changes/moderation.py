@@ -91,9 +91,13 @@ def f_tail(scores: Floats, lost: int, worth: Floats) -> Floats:
     is_tabled, p = (worth == usual) & (scores < _MOST_TABLED), np.empty(len(scores))
     p[~is_tabled] = special.fdtrc(lost, worth[~is_tabled], scores[~is_tabled])
     if is_tabled.any():
-        roots = np.linspace(0, np.sqrt(_MOST_TABLED), _TABLE_STEPS)
-        logs = np.log(special.fdtrc(lost, usual, roots**2) + 1e-300)
-        p[is_tabled] = np.exp(np.interp(np.sqrt(scores[is_tabled]), roots, logs))
+        step = np.sqrt(_MOST_TABLED) / _TABLE_STEPS
+        logs = np.log(
+            special.fdtrc(lost, usual, (np.arange(_TABLE_STEPS + 2) * step) ** 2) + 1e-300
+        )
+        places = np.sqrt(scores[is_tabled]) / step
+        below = places.astype(np.intp)
+        p[is_tabled] = np.exp(logs[below] + (places - below) * np.diff(logs)[below])
     return p
 
 
