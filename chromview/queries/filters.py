@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
 from chromview.queries.change_filters import ChangeFilter, change_phrases, with_changes
 from chromview.queries.search import in_family, missing_names, split_names
 from chromview.results.boundary_lists import AGREEMENT_COLUMNS
+from chromview.results.caching import remembered
 from chromview.results.kind import Listing
 from chromview.results.study import Study
 from chromview.results.wording import bases, expected_false, step_name
@@ -59,7 +61,9 @@ def select_rows(study: Study, listing: Listing, wanted: Filter, order: Order) ->
     if listing.lineage and listing.steps is not None:
         every = range(len(listing.lineage.times))
         chosen, way = chosen_steps(listing, wanted), overall_way(listing, wanted)
-        table = table.hstack(_step_summary(listing.steps, every, [*chosen, *way[1:]]))
+        among = [*chosen, *way[1:]]
+        summary = partial(_step_summary, listing.steps, every, among)
+        table = table.hstack(summary() if among else remembered(listing, "summary", summary))
         if way:
             overall = _overall_change(listing.steps, way, table)
             table = table.with_columns(overall.drop("dynamic"))
