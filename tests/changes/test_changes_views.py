@@ -11,6 +11,7 @@ from chromview.figures.browser.figure import locus_figure, locus_table
 from chromview.figures.changes.heatmap import heatmap_figure
 from chromview.figures.changes.labels import spread
 from chromview.figures.description import Lines, Page
+from chromview.figures.legibility import text_faults
 from chromview.queries.filters import Filter, Order, select_rows
 from chromview.results.change_heatmap import BY_HIGHEST, Group, build_heatmap
 from chromview.results.change_words import describe_comparison
@@ -179,6 +180,27 @@ def test_thin_groups_go_in_the_legend_and_leave_the_large_ones_names_in_place(st
     beside, legend = (words(replace(figure, panels=[it])) for it in figure.panels[2:])
     assert "Group 0 (" in beside and "Group 10 (" in legend
     assert all((f"Group {at} (" in beside) != (f"Group {at} (" in legend) for at in range(21))
+
+
+@pytest.mark.parametrize("rows", [8, None])
+def test_gene_names_are_never_cut(study, rows):
+    heatmap = build_heatmap(study, study.changes[0])
+    if rows:
+        heatmap = replace(
+            heatmap,
+            blocks=tuple(
+                replace(it, rows=it.rows[:rows], scores=it.scores[:rows]) for it in heatmap.blocks
+            ),
+            groups=(replace(heatmap.groups[0], size=rows),),
+            names=heatmap.names[:rows],
+        )
+    long = pl.format("49305{}P12Rik", pl.int_range(pl.len()) + 10)
+    heatmap = replace(heatmap, names=heatmap.names.with_columns(gene=long, tss_distance=0))
+    unasked, asked = (
+        heatmap_figure(Page.from_mm(89), heatmap, it) for it in ([], ["4930512P12Rik"])
+    )
+    assert text_faults(unasked) == text_faults(asked) == []
+    assert "4930512P12Rik" in words(asked)
 
 
 def test_two_samples_keep_their_log2_and_go_down_only_by_twofold(tmp_path):

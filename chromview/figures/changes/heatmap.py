@@ -1,12 +1,14 @@
 """Regions by time points as z-scores. All assays are in one plot, so that they zoom together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from chromview.figures.changes.labels import (
     gene_labels,
+    gene_room,
     group_labels,
     group_lines,
     group_room,
@@ -44,7 +46,8 @@ _GAP = 0.8
 _NARROWEST = 1.0
 _ROOMY = 6.5
 _WIDEST = 9.0
-_GENES = 7.0
+_GENES, _WIDEST_GENE = 7.0, 16.0
+_TALLEST = 60
 _MOST_ROWS = 1200  # In a file: about 300 to the inch.
 _LONGEST = 20.0  # Of a column's label.
 
@@ -64,10 +67,10 @@ def heatmap_figure(
     margin = _MARGIN * size
     width = page.width - 2 * margin
     chosen, missing = gene_rows(heatmap, genes)
-    has_names = bool(genes) or heatmap.names["gene"].is_not_null().any()
-    spare = width - size * (_GENES + _ROOMY * sum(it.scores.shape[1] for it in heatmap.blocks))
+    right = _gene_room(heatmap, chosen, page)
+    spare = width - right - size * _ROOMY * sum(it.scores.shape[1] for it in heatmap.blocks)
     left = margin + group_room(heatmap.groups, np.clip(spare, 0.3 * width, 0.45 * width), page)
-    room = page.width - margin - left - (_BAR + _GENES * has_names) * size
+    room = page.width - margin - left - _BAR * size - right
     edits, assays = page.edits, tuple(it.changes.assay for it in heatmap.blocks)
     blocks = _chosen_blocks(heatmap, edits.charts or beside, room / size)
     columns = _Columns.fit(blocks, left + _BAR * size, room, page)
@@ -75,7 +78,7 @@ def heatmap_figure(
     limit = limited((0, limit), (None, edits.y[1]))[1]
 
     lines = group_lines(heatmap.groups, left - margin, page)
-    natural = max(min(max(1.3 * len(heatmap.names), 10), 40), min(1.5 * lines, 60)) * size
+    natural = max(min(max(1.3 * len(heatmap.names), 10), 40), min(1.5 * lines, _TALLEST)) * size
     # On paper, groups too thin for a name go in the legend. On screen, a zoom names them.
     edges = heatmap.edges / len(heatmap.names) * (0.6 * page.height if page.height else natural)
     named = None if every_row else named_groups(heatmap.groups, edges, left - margin, page)
@@ -95,7 +98,8 @@ def heatmap_figure(
     box = Box(left, top, columns.right - left, height)
     whole = Box(0, 0, page.width, round(box.bottom + below, 6))
     if not genes:
-        chosen = leading_rows(heatmap, int(height / size / 2.6))
+        leading = leading_rows(heatmap, int(height / size / 2.6))
+        chosen = {row: name for row, name in leading.items() if gene_room(name, page) <= right}
 
     def guides(plot: Panel) -> tuple[Panel, Panel]:
         cell = Box(0, 0, page.width, box.bottom + columns.below)
@@ -119,6 +123,15 @@ def heatmap_figure(
     shown = tuple(it.changes.assay for it in blocks)
     about = About("", note, assays, shown, y=Scale("Colours", None, limit))
     return Figure(whole.width, whole.height, panels, theme.background, table, about)
+
+
+def _gene_room(heatmap: Heatmap, chosen: Mapping[int, str], page: Page) -> float:
+    """Enough for the genes that were asked for, and for every row where few are drawn."""
+    names = list(chosen.values())
+    if len(heatmap.names) <= _TALLEST:
+        names = heatmap.names.select(pl.coalesce("gene", "name")).to_series().to_list()
+    least = _GENES * page.font_size * heatmap.names["gene"].is_not_null().any()
+    return min(max([least, *(gene_room(it, page) for it in names)]), _WIDEST_GENE * page.font_size)
 
 
 def _chosen_blocks(heatmap: Heatmap, beside: Sequence[str] | None, room: float) -> list[Block]:

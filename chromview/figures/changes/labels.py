@@ -37,6 +37,10 @@ def group_room(groups: Sequence[Group], most: float, page: Page) -> float:
     return min(most, widest + (_LEADER + 0.1) * page.font_size)
 
 
+def gene_room(name: str, page: Page) -> float:
+    return text_width(name, page.font_size) + (_LEADER + 0.1) * page.font_size
+
+
 def _wrapped(groups: Sequence[Group], room: float, size: float) -> list[list[str]]:
     return [wrap(group_title(it), room - _LEADER * size, size) for it in groups]
 
