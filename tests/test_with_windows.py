@@ -30,11 +30,16 @@ def peaks(folder, run):
 
 
 def assert_same_calls(one, other):
-    """The systems round exp and log differently, so a fit stops at a slightly different point."""
-    numbers = pl.selectors.float()
+    """The systems round exp and log differently, so a fit stops at a slightly different point.
+
+    A q follows from a posterior's rank, and two posteriors that are equal to that precision may
+    change places. So the posteriors are compared row by row, and the q values rank by rank.
+    """
+    numbers, q = pl.selectors.float(), pl.selectors.by_name("q", "net_q")
+    exact, close = (~numbers, (q <= 0.05).name.suffix(" passes")), (numbers - q, q.sort())
     assert len(one) > 10
-    assert_frame_equal(one.drop(numbers), other.drop(numbers))
-    assert_frame_equal(one.select(numbers), other.select(numbers), rel_tol=0, abs_tol=1e-5)
+    assert_frame_equal(one.select(exact), other.select(exact))
+    assert_frame_equal(one.select(close), other.select(close), rel_tol=0, abs_tol=1e-5)
 
 
 @pytest.mark.parametrize("flags", [[], ["--as-published"]])

@@ -2,6 +2,7 @@ import gzip
 import pickle
 import shlex
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -176,7 +177,8 @@ def test_a_growing_domain_comes_out_whole(study):
 
 def test_model_and_data_files_repeat_a_run(study):
     (first,) = run(SHEET)
-    files = f"--data-file {first.folder}/data.npz --model-file {first.folder}/model.json"
+    folder = first.folder.as_posix()
+    files = f"--data-file {folder}/data.npz --model-file {folder}/model.json"
     assert run(f"{files} --skip-training", "again")[0].peaks.equals(first.peaks)
     assert main(shlex.split(first.run.command)[1:]) == 0
     assert chromview.Study.load("out").boundaries[0].peaks.equals(first.peaks)
@@ -192,6 +194,13 @@ def test_a_copy_refits_without_its_inputs(study, capsys):
     assert "input.bed is missing; its copy in the project was used" in capsys.readouterr().err
 
 
+def no_such_file():
+    """In the system's own words."""
+    with pytest.raises(FileNotFoundError) as caught:
+        Path(__file__).with_name("gone").stat()
+    return caught.value.strerror
+
+
 class Bomb:
     def __reduce__(self):
         return open, ("exploded", "w")
@@ -200,7 +209,7 @@ class Bomb:
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("-a H3K4me3.D0.bed gone.bed", ["gone.bed", "No such file"]),
+        ("-a H3K4me3.D0.bed gone.bed", ["gone.bed", no_such_file()]),
         ("-a bad.bed", ["bad.bed", "line 3"]),
         ("-a empty.bed", ["empty.bed"]),
         ("-a elsewhere.bed", ["elsewhere.bed", "chromosome"]),
