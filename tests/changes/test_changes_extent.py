@@ -21,7 +21,6 @@ REGIONS = pl.DataFrame({"chrom": "chr1", "start": STARTS + 500, "end": STARTS + 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     """At B, 40 peaks each grow, shrink, spread 1 kb to the right, and lose 500 bases at left."""
-    folder, rng = tmp_path_factory.mktemp("tracks"), np.random.default_rng(0)
     before = np.zeros((PEAKS, PERIOD))
     before[:, 12:34] = 8
     before[:, 18:28] = 12
@@ -30,6 +29,11 @@ def course(tmp_path_factory):
     after[40:80] /= 4
     after[80:120, 34:44] = 12
     after[120:160, 12:17] = 0
+    return counted(tmp_path_factory.mktemp("tracks"), before, after)
+
+
+def counted(folder, before, after):
+    rng = np.random.default_rng(0)
     bins = [rng.poisson(it + NOISE) for it in (before, before, after, after)]
     for index, own in enumerate(bins):
         write_track(folder / f"{index}.zip", {"chr1": own.ravel()}, 100)
@@ -39,7 +43,7 @@ def course(tmp_path_factory):
 
 def extent_of(pieces, times):
     layout = Layout.of([Cell(it) for it in times], Lineage.chain(sorted(set(times))))
-    return compare_extents(pieces, layout, Runtime(threads=1))
+    return compare_extents(pieces, np.ones(len(times)), layout, Runtime(threads=1))
 
 
 def test_pieces_add_up_to_the_region(course):
@@ -67,6 +71,19 @@ def test_a_taller_peak_is_not_wider_and_a_move_has_its_side_and_size(course):
     assert np.median(extent.moves[1, 80:120]) == pytest.approx(1000, rel=0.15)
     assert np.median(extent.moves[0, 120:160]) == pytest.approx(-500 * 8 / 12, rel=0.2)
     assert 0.01 < np.mean(extent.sides.p[:, 160:] < 0.05) < 0.07
+
+
+@pytest.mark.parametrize("times", ["AABB", "BBAA"])
+def test_a_side_that_gains_reads_does_not_retreat(tmp_path, times):
+    """As at Dntt in T cells: the peak spreads to the left, where it then stands highest."""
+    before = np.zeros((PEAKS, PERIOD))
+    before[:, 32:44] = 12
+    after = before.copy()
+    after[:40, 32:44] = 24
+    after[:40, 10:32] = 40
+    (extent,) = extent_of(counted(tmp_path, before, after)[1], times).values()
+    outwards = extent.moves[:, :40] * (1 if times == "AABB" else -1)
+    assert not (outwards[extent.sides.q[:, :40] <= 0.05] < 0).any()
 
 
 def test_without_replicates_extents_are_only_ranked(course):

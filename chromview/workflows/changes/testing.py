@@ -42,7 +42,8 @@ def run_tests(part: Part, measured: Measured, runtime: Runtime, trend: bool = Fa
         return Tested(signal, scaling)
     of_cores = replace(scaling.normalization, shares=core_shares(pieces))
     heights = compare_counts(pieces.counts[:, :, CORE], of_cores, layout, runtime)
-    return Tested(signal, scaling, heights, compare_extents(pieces, layout, runtime))
+    extents = compare_extents(pieces, scaling.normalization.signal, layout, runtime)
+    return Tested(signal, scaling, heights, extents)
 
 
 def _refuse_copies(part: Part, values: Numbers) -> None:

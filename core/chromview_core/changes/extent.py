@@ -20,6 +20,7 @@ from chromview_core.runtime import Runtime
 # The background under a peak is known only roughly: a change must show at both these multiples.
 _BACKGROUNDS = (0.6, 1.6)
 _FLANKS = [LEFT, RIGHT]
+_CONTRARY_FOLD = 1.5
 _FEWEST_TO_CENTRE, _CENTRED_TOGETHER = 50, 400  # Regions.
 
 
@@ -90,8 +91,10 @@ class _Flank:
         return np.maximum(variances, 1), worth
 
 
-def compare_extents(pieces: Pieces, layout: Layout, runtime: Runtime) -> dict[Comparison, Extent]:
-    """For each step and each pair of conditions."""
+def compare_extents(
+    pieces: Pieces, factors: Floats, layout: Layout, runtime: Runtime
+) -> dict[Comparison, Extent]:
+    """For each step and each pair of conditions. `factors` are those of the libraries' signal."""
     comparisons = [it for it in layout.comparisons if it.against != "first"]
     pairs = [
         (np.flatnonzero(layout.cell_of == it.before), np.flatnonzero(layout.cell_of == it.after))
@@ -112,7 +115,11 @@ def compare_extents(pieces: Pieces, layout: Layout, runtime: Runtime) -> dict[Co
     scores, worth = (np.stack(it, axis=-2) for it in zip(*tested, strict=True))
 
     def extent(index: int) -> Extent:
-        z = scores[index]
+        before, after = (_flank_signal(pieces, factors, it) for it in pairs[index])
+        # The core may lie in ground that a peak has just won. The old peak is then a flank, which
+        # must not be said to retreat while it gains reads; nor the reverse.
+        is_contrary = np.sign(scores[index]) * np.log(before / after) > np.log(_CONTRARY_FOLD)
+        z = np.where(is_contrary, 0, scores[index])
         p = 2 * special.stdtr(worth, -np.abs(z))
         either = simes(p)
         before, after = (_reach(pieces, it) for it in pairs[index])
@@ -123,6 +130,13 @@ def compare_extents(pieces: Pieces, layout: Layout, runtime: Runtime) -> dict[Co
 
     found = runtime.map(extent, range(len(pairs)), "Testing extents")
     return dict(zip(comparisons, found, strict=True))
+
+
+def _flank_signal(pieces: Pieces, factors: Floats, libraries: Ints) -> Floats:
+    """(2, regions): each side's normalised signal, which counts as no less than its noise."""
+    noise = pieces.rates[libraries].sum() * pieces.widths[:, _FLANKS]
+    signal = pieces.counts[:, libraries].sum(axis=1)[:, _FLANKS] - noise
+    return np.asarray(np.maximum(signal, 2 * np.sqrt(noise + 1)).T / factors[libraries].sum())
 
 
 def _reach(pieces: Pieces, libraries: Ints) -> Floats:
