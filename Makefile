@@ -10,10 +10,11 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
+# Dask waits for Windows' coarse clock to repeat a value, which Wine's never does.
 test-windows: export CHROMVIEW_WINE ?= $(CURDIR)/.wine
 test-windows: export PATH := $(abspath $(BIN)):$(PATH)
 test-windows: $(READY)
-	.ci/wine -X utf8 -m pytest -q -p no:cacheprovider $(ARGS)
+	.ci/wine -X utf8 -m pytest -q -p no:cacheprovider -k 'not dask' $(ARGS)
 	$(BIN)/pytest -q tests/test_with_windows.py
 
 check-wheels: export PATH := $(abspath $(BIN)):$(PATH)
