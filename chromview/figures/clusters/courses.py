@@ -168,6 +168,8 @@ def _lines(
     marks.append(Points(x.ravel(), mean.ravel(), colors.reshape(-1, 4), size, tips=tips))
     top = high + margin + _HEADROOM * (high - low) * captioned
     ticks = [0, 50, 100] if look.limits == (0, 100) else nice_ticks(low, high, 4)
+    if len(ticks) < 3:  # Or one direction would have no scale.
+        ticks = nice_ticks(low, high, 6)
     return marks, Axis(look.label, (low - margin, top), ticks=ticks, format=number)
 
 
