@@ -13,8 +13,12 @@ from polars.testing import assert_frame_equal
 import chromview
 from tests.chromtime.made_up import write_study
 from tests.project.test_faults import strays
+from tests.systems import linux_only
 
-pytestmark = pytest.mark.skipif("CHROMVIEW_WINE" not in os.environ, reason="it needs Wine")
+pytestmark = [
+    linux_only,
+    pytest.mark.skipif("CHROMVIEW_WINE" not in os.environ, reason="it needs Wine"),
+]
 
 
 def on_windows(*words):

@@ -200,7 +200,8 @@ def _in_range(axis: Axis, count: float) -> tuple[list[float], list[str]]:
     low, high = sorted(axis.limits or (0.0, 1.0))
     if axis.categories:
         shown = range(max(0, math.ceil(low)), min(len(axis.categories), math.floor(high) + 1))
-        return [float(index) for index in shown], [axis.categories[index] for index in shown]
+        named = [index for index in shown if axis.categories[index]]  # The others are gaps.
+        return [float(index) for index in named], [axis.categories[index] for index in named]
     given = _round_ticks(axis, low, high, count) if axis.ticks is None else axis.ticks
     slack = 1e-9 * (high - low)
     values = [value for value in given if low - slack <= value <= high + slack]

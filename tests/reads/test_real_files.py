@@ -1,6 +1,7 @@
 """Files that other tools wrote, beside independent readers."""
 
 import gzip
+import shutil
 
 import numpy as np
 import pytest
@@ -112,6 +113,6 @@ def test_wig_agrees_with_python_and_with_its_bigwig(formats):
 
 
 def test_a_real_fold_change_track_is_refused_under_any_name(formats, tmp_path):
-    (tmp_path / "a.bw").symlink_to(formats / "signal/encode_se_chip.fc.bigwig")
+    shutil.copyfile(formats / "signal/encode_se_chip.fc.bigwig", tmp_path / "a.bw")
     with pytest.raises(InputError, match="fold-change"):
         recover_counts(tmp_path / "a.bw", assembly("hg38"), Counting(200), 36_544)

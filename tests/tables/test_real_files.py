@@ -1,6 +1,7 @@
 """Public files, against other readers and plain counts."""
 
 import gzip
+import shutil
 
 import h5py
 import numpy as np
@@ -40,8 +41,8 @@ def place(row, columns):
 def test_each_file_is_of_its_folders_kind_whatever_its_name(data, tmp_path):
     for number, path in enumerate(sorted(data.glob("formats/*/*"))):
         if path.suffix not in (".bai", ".crai", ".fai") and path.name != "test1.fa":
-            (link := tmp_path / f"{number}.dat").symlink_to(path)
-            assert detect(path).kind == detect(link).kind == path.parent.name, path
+            copy = shutil.copyfile(path, tmp_path / f"{number}.dat")
+            assert detect(path).kind == detect(copy).kind == path.parent.name, path
 
 
 @pytest.mark.parametrize(
@@ -60,8 +61,8 @@ def test_each_file_is_of_its_folders_kind_whatever_its_name(data, tmp_path):
     ],
 )
 def test_a_record_per_line(data, tmp_path, name, kind, skip, columns):
-    (link := tmp_path / "a.dat").symlink_to(data / name)
-    assert detect(data / name).kind == detect(link).kind == kind
+    copy = shutil.copyfile(data / name, tmp_path / "a.dat")
+    assert detect(data / name).kind == detect(copy).kind == kind
     table, _ = read_annotation(data / name, kind)
     assert table[:, :3].rows() == [place(row, columns) for row in fields(data / name, skip)]
 

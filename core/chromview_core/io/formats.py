@@ -83,5 +83,5 @@ def rank(name: str) -> int:
 
 def whole_matrix(path: Path) -> Path:
     """The file of cooler's `x.mcool::/resolutions/10000`. Views pick their own resolution."""
-    file, *group = re.split(r"::/?(?:resolutions/\d+)?/?$", str(path))
+    file, *group = re.split(r"::[/\\]?(?:resolutions[/\\]\d+)?[/\\]?$", str(path))
     return Path(file) if group and not path.exists() else path
