@@ -1,7 +1,8 @@
 """Reads and fragments in BED and its relatives: tagAlign, 10x fragments and BEDPE."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -22,26 +23,28 @@ from chromview_core.io.scanner import (
     Scanner,
 )
 from chromview_core.io.text.dialects import BARCODE
-from chromview_core.io.text.files import read_chunks
+from chromview_core.io.text.files import read_ahead
 from chromview_core.io.text.layout import TextLayout, read_layout
 from chromview_core.io.text.spans import are_stranded_fragments, is_chromap
 
 _STRAND = "|".join(map(re.escape, STRANDS))
+_Scans = Iterator[tuple[Scanned, float]]
 
 
-def text_reads(placement: Placement) -> Generator[Batch, None, None]:
+def text_reads(placement: Placement, threads: int) -> Generator[Batch, None, None]:
     layout = read_layout(placement.path)
     if not layout.rows:
         return
     placement.require_declared_build(layout)
     placement.notes += layout.notes
+    scan = partial(_scan, layout, placement, threads)
     # A file too broken to show its columns is read as BED, so that the error names a line.
     chrom, start, end = layout.interval_columns() or (0, 1, 2)
     roles = {chrom: CHROM, start: START, end: END}
     if max(roles) < chrom + 3 and _lists_both_mates(layout, chrom):
         placement.format = "BEDPE read pairs"
         roles |= {chrom + 3: CHROM, chrom + 4: START, chrom + 5: END}
-        for scanned, fraction in _scan(layout, roles, placement):
+        for scanned, fraction in scan(roles):
             yield _span_mates(scanned, placement), fraction
         return
     barcoded = _has_barcodes(layout, start, end)
@@ -52,14 +55,18 @@ def text_reads(placement: Placement) -> Generator[Batch, None, None]:
         placement.format = "10x fragments" if barcoded else "BED fragments"
         if strand is not None:
             placement.notes.append("Taken for fragments despite the strands: their lengths vary.")
-        for scanned, fraction in _scan(layout, roles, placement):
+        for scanned, fraction in scan(roles):
             yield Reads._make([*scanned.numbers, np.zeros(len(scanned.values), np.int32)]), fraction
         return
-    yield from _stranded(layout, roles, (end, strand), placement)
+    yield from _stranded(layout, roles, (end, strand), placement, scan)
 
 
 def _stranded(
-    layout: TextLayout, roles: dict[int, int], columns: tuple[int, int], placement: Placement
+    layout: TextLayout,
+    roles: dict[int, int],
+    columns: tuple[int, int],
+    placement: Placement,
+    scan: Callable[[dict[int, int]], _Scans],
 ) -> Iterator[Batch]:
     end, strand = columns
     if strand in roles:
@@ -67,11 +74,11 @@ def _stranded(
     roles[strand] = STRAND
     if end + 1 not in roles and _names_mates(layout, end + 1):
         placement.format = "paired-end BED"
-        scans = _scan(layout, roles | {end + 1: PAIR_NAME}, placement)
+        scans = scan(roles | {end + 1: PAIR_NAME})
         named = ((Reads(*part.numbers[:4]), part.values, fraction) for part, fraction in scans)
         yield from join_named_mates(named, placement)
         return
-    batches = ((Reads(*part.numbers), done) for part, done in _scan(layout, roles, placement))
+    batches = ((Reads(*part.numbers), done) for part, done in scan(roles))
     if strand == end + 3 and layout.holds(end + 1, "[ACGTN]+") and not is_chromap(layout, end):
         yield from _tag_align(batches, placement)
     else:
@@ -79,11 +86,9 @@ def _stranded(
         yield from batches
 
 
-def _scan(
-    layout: TextLayout, roles: dict[int, int], placement: Placement
-) -> Iterator[tuple[Scanned, float]]:
+def _scan(layout: TextLayout, placement: Placement, threads: int, roles: dict[int, int]) -> _Scans:
     scanner = Scanner(layout, roles, placement)
-    for chunk in read_chunks(layout.path, CHUNK_BYTES):
+    for chunk in read_ahead(layout.path, CHUNK_BYTES, threads):
         yield scanner.scan(chunk), chunk.fraction
 
 

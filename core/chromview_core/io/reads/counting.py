@@ -30,7 +30,7 @@ def stream_reads(placement: Placement, runtime: Runtime = UNWATCHED) -> Iterator
 
         batches = alignment_reads(format, placement, runtime.threads)
     else:
-        batches = text_reads(placement)
+        batches = text_reads(placement, runtime.threads)
     with closing(batches):  # On Cancel, their threads end now, not when the traceback is freed.
         for reads, fraction in batches:
             runtime.report(f"Reading {placement.path.name}", fraction)

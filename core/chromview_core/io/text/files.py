@@ -2,8 +2,9 @@
 
 import os
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import BufferedReader, BytesIO
@@ -50,7 +51,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         yield stream
 
 
-def read_chunks(path: Path, size: int) -> Iterator[Chunk]:
+def read_chunks(path: Path, size: int) -> Generator[Chunk, None, None]:
     """The file in pieces of about `size` bytes, whatever its line ends and byte-order mark."""
     with _open_file(path) as file, _inflating(file, path) as inflated:
         length, line, rest = os.fstat(file.fileno()).st_size, 1, b""
@@ -72,9 +73,21 @@ def read_chunks(path: Path, size: int) -> Iterator[Chunk]:
             raise InputError("the file is empty", path)
 
 
+def read_ahead(path: Path, size: int, threads: int) -> Iterator[Chunk]:
+    """`read_chunks`. With a thread to spare, each is inflated while the one before is parsed."""
+    with closing(read_chunks(path, size)) as chunks, ThreadPoolExecutor(1, "chromview") as pool:
+        if threads == 1:
+            yield from chunks
+            return
+        following = pool.submit(next, chunks, None)
+        while chunk := following.result():
+            following = pool.submit(next, chunks, None)
+            yield chunk
+
+
 def stream_chunks(path: Path, size: int, runtime: Runtime) -> Iterator[Chunk]:
     """With progress, for a reader that has none of its own."""
-    for chunk in read_chunks(path, size):
+    for chunk in read_ahead(path, size, runtime.threads):
         runtime.report(f"Reading {path.name}", chunk.fraction)
         yield chunk
 
