@@ -63,7 +63,7 @@ def encode_manifest(manifest: Manifest, folder: Path) -> str:
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
     def samples(design: Design) -> list[dict[str, Any]]:
-        return [asdict(sample) for sample in design]
+        return [vars(sample) for sample in design]
 
     def run_entry(run: Run) -> dict[str, Any]:
         entry = {name: value for name, value in vars(run).items() if name != "design"}

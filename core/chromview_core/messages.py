@@ -3,6 +3,7 @@
 Each is a `str` in the command line's terms. Join with `+`: an f-string keeps only that text.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple, Self
 
@@ -73,6 +74,11 @@ def as_note(text: str) -> Note:
 
 def parts_of(text: str) -> tuple[str | Mention, ...]:
     return text.parts if isinstance(text, Message) else (text,)
+
+
+def with_quotes(text: str) -> str:
+    """For readers away from a terminal, who do not know backticks."""
+    return re.sub(r"`([^`]+)`", r"“\1”", text)
 
 
 def worded(text: str, word: Callable[[Mention], str]) -> str:

@@ -18,7 +18,7 @@ from chromview.results.wording import capitalized
 from chromview.version import __version__
 from chromview.workflows.engines import ENGINES
 from chromview_core.errors import explain
-from chromview_core.messages import Mention, worded
+from chromview_core.messages import Mention, with_quotes, worded
 
 _MOST_MESSAGES = 5
 
@@ -36,7 +36,7 @@ def in_window(text: str) -> str:
         value = option.choices.get(mention.value, mention.value)
         return f"“{option.label}: {value}”" if value else f"“{option.label}”"
 
-    return re.sub(r"`([^`]+)`", r"“\1”", worded(text, word))
+    return with_quotes(worded(text, word))
 
 
 def as_sentence(text: str) -> str:

@@ -20,6 +20,7 @@ from chromview.workflows.methods import Methods, shown_methods
 from chromview.workflows.replicate_correlation import METHOD, replicate_agreement
 from chromview.workflows.report import markup, own_work
 from chromview.workflows.report.markup import Html, element, folded, picture, table
+from chromview_core.messages import with_quotes
 from chromview_core.runtime import Runtime
 
 
@@ -65,7 +66,12 @@ def _summary(batch: Batch) -> list[Html]:
         element("li", element("a", findings[0].title, href=f"#{name}"), ". ", findings[0].reading)
         for name, findings in batch.findings.items()
     ]
-    skipped = pl.DataFrame({"analysis": list(batch.skipped), "needs": list(batch.skipped.values())})
+    skipped = pl.DataFrame(
+        {
+            "analysis": list(batch.skipped),
+            "needs": [with_quotes(it) for it in batch.skipped.values()],
+        }
+    )
     return [
         *([element("ul", *items)] if items else []),
         *([folded(f"Not run ({len(skipped)})", table(skipped, None))] if len(skipped) else []),
@@ -111,7 +117,7 @@ def _warnings(study: Study) -> Iterator[str]:
 
 
 def _checks(study: Study, runtime: Runtime) -> list[Html]:
-    notes = [element("li", note) for note in _warnings(study)]
+    notes = [element("li", with_quotes(note)) for note in _warnings(study)]
     parts = [element("ul", *notes) if notes else element("p", "There is nothing to note.")]
     in_peaks = [
         (
