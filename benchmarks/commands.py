@@ -35,6 +35,8 @@ def _study(bench: Bench, genes: int) -> dict[str, Timing]:
         _CHROMTIME: ["chromtime", "-i", sheet, "-o", project],
         "`timeless` from reads, K = 2 to 30": ["timeless", "-o", project],
         _ANALYZE: ["analyze", project],
+        "`changes` from reads": ["changes", "-o", project],
+        "`supplement` of every list": ["supplement", project, "-o", folder / "lists.xlsx"],
         "`figure --panel trajectories`": [
             "figure", project, "--panel", "trajectories", "-o", folder / "panel.pdf"
         ],
