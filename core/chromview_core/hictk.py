@@ -4,18 +4,34 @@ There it cannot hold this process's GIL, nor crash it on a damaged file, nor kee
 the logging thread that its import starts.
 """
 
+import atexit
+import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from chromview_core.processes import Worker
+from chromview_core.processes import Worker, serve
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# Exit handlers run last to first, so serving starts once hictkpy's has stopped its thread.
-_WORKER = Worker("import atexit; atexit.register(serve); import hictkpy")
+
+def _serve_at_exit() -> None:
+    """Exit handlers run last to first, so serving starts once hictkpy's has stopped its thread."""
+    atexit.register(serve)
+    if sys.platform == "win32":
+        import psutil
+
+        # That thread spins on a lock. With a core to itself, it keeps the handler out for minutes.
+        cores = psutil.Process().cpu_affinity()
+        atexit.register(psutil.Process().cpu_affinity, cores)
+        psutil.Process().cpu_affinity(cores[:1])
+    import_module("hictkpy")
+
+
+_WORKER = Worker(_serve_at_exit)
 _jobs: dict[str, Callable[..., Any]] = {}
 
 

@@ -34,6 +34,19 @@ def start_python(
         return process
 
 
+def serve() -> None:
+    """A `Worker`'s own loop."""
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            function, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                answer = function(*arguments)
+            except Exception as error:
+                answer = error
+            pickle.dump(answer, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
 class WorkerStopped(RuntimeError):
     """The process crashed, or was killed. The next call starts another."""
 
@@ -45,8 +58,9 @@ class Worker:
     those of `multiprocessing`, it does not run the user's script again.
     """
 
-    def __init__(self, program: str = "serve()") -> None:
-        self._program, self._lock = f"from {__name__} import serve; {program}", threading.Lock()
+    def __init__(self, main: Callable[[], None] = serve) -> None:
+        self._program = f"from {main.__module__} import {main.__name__} as main; main()"
+        self._lock = threading.Lock()
         self.process: subprocess.Popen[bytes] | None = None
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -97,16 +111,3 @@ def worker_pool(count: int) -> Iterator[Callable[..., Any]]:
             stack.callback(worker.stop)
             idle.put(worker)
         yield call if workers else operator.call
-
-
-def serve() -> None:
-    """A `Worker`'s own loop."""
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
-            try:
-                answer = function(*arguments)
-            except Exception as error:
-                answer = error
-            pickle.dump(answer, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
