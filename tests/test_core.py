@@ -1,6 +1,7 @@
 """Lineages, genomes, the count store and the runtime."""
 
 import pickle
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from chromview_core.design import Design, Sample
 from chromview_core.errors import InputError
 from chromview_core.genome import Genome
 from chromview_core.lineage import Lineage, order_times
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import Runtime, ahead
 from chromview_core.safe_text import distinct_file_names, file_name
 from chromview_core.track_file import write_track
 from chromview_core.tracks import Track
@@ -123,3 +124,24 @@ def test_file_names_are_portable_and_readable(text, name):
 def test_file_names_differ_in_more_than_case():
     assert distinct_file_names(["+/+", "+/-", "-/-"]) == ["+_+", "+_-", "-_-"]
     assert distinct_file_names(["wt", "WT"]) == ["1_wt", "2_WT"]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_work_ahead_keeps_its_order_and_its_error_and_ends_when_left(threads):
+    ended = []
+
+    def numbers():
+        try:
+            yield from range(3)
+            raise InputError("the fourth is bad")
+        finally:
+            ended.append(True)
+
+    given = ahead(numbers(), threads)
+    assert [next(given) for _ in range(3)] == [0, 1, 2]
+    with pytest.raises(InputError, match="fourth"):
+        next(given)
+    before, left = set(threading.enumerate()), ahead(numbers(), threads)
+    next(left)
+    left.close()
+    assert len(ended) == 2 and set(threading.enumerate()) <= before

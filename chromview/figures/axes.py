@@ -200,8 +200,7 @@ def _in_range(axis: Axis, count: float) -> tuple[list[float], list[str]]:
     low, high = sorted(axis.limits or (0.0, 1.0))
     if axis.categories:
         shown = range(max(0, math.ceil(low)), min(len(axis.categories), math.floor(high) + 1))
-        named = [index for index in shown if axis.categories[index]]  # The others are gaps.
-        return [float(index) for index in named], [axis.categories[index] for index in named]
+        return [float(index) for index in shown], [axis.categories[index] for index in shown]
     given = _round_ticks(axis, low, high, count) if axis.ticks is None else axis.ticks
     slack = 1e-9 * (high - low)
     values = [value for value in given if low - slack <= value <= high + slack]
@@ -255,7 +254,9 @@ def x_axis_marks(ticks: Ticks, plot: Panel, page: Page, reach: float = 0.0) -> l
     if ticks.axis.line:
         ends = [box.bottom, box.bottom + _TICK * size]
         marks.append(Lines([box.left, box.right], box.bottom, theme.axis, page.hairline))
-        marks.append(Lines(places[:, None], ends, theme.axis, page.hairline))
+        gaps = [at for at, name in enumerate(ticks.axis.categories) if not name]
+        ticked = places[~np.isin(ticks.values, gaps)]
+        marks.append(Lines(ticked[:, None], ends, theme.axis, page.hairline))
     if ticks.slanted:
         labels = Texts(places, top, ticks.labels, theme.text, size, "right", angle=_SLANT)
         marks.append(replace(labels, dy=0.2 * size))

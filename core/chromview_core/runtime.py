@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -130,6 +131,18 @@ class Runtime:
 
 
 UNWATCHED = Runtime()  # For work whose caller gives none.
+
+
+def ahead(items: Generator[Item, None, None], threads: int) -> Iterator[Item]:
+    """With a thread to spare, each item is made while the one before is used. None is no item."""
+    with closing(items), ThreadPoolExecutor(1, thread_name_prefix="chromview") as pool:
+        if threads == 1:
+            yield from items
+            return
+        following = pool.submit(next, items, None)
+        while (item := following.result()) is not None:
+            following = pool.submit(next, items, None)
+            yield item
 
 
 class _Tally:

@@ -7,7 +7,7 @@ for a genome's regions.
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_range
 
 from chromview_core import limits
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import Runtime, ahead
 
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_NAME = 1_048_575, 16_384, 31  # Excel's own.
 _CELLS_AT_ONCE = 200_000
@@ -70,7 +70,8 @@ def write_workbook(
             name, table, styles = sheets[part]
             is_huge = table.height * table.width > _CELLS_IN_A_PLAIN_ZIP
             with full.open(part, "w", force_zip64=is_huge) as file:
-                for done, text in _filled(empty.read(part).decode(), table, styles):
+                pieces = _filled(empty.read(part).decode(), table, styles)
+                for done, text in ahead(pieces, runtime.threads):
                     runtime.report(f"Writing {name}", done)
                     file.write(text.encode())
 
@@ -96,7 +97,9 @@ def _lay_out(
     return styles
 
 
-def _filled(sheet: str, table: pl.DataFrame, styles: list[Any]) -> Iterator[tuple[float, str]]:
+def _filled(
+    sheet: str, table: pl.DataFrame, styles: list[Any]
+) -> Generator[tuple[float, str], None, None]:
     """A sheet's XML in pieces, each with the share that is done."""
     before, after = re.split("<sheetData>.*</sheetData>", sheet)
     extent = f'<dimension ref="{xl_range(0, 0, table.height, table.width - 1)}"/>'

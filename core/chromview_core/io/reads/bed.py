@@ -23,9 +23,10 @@ from chromview_core.io.scanner import (
     Scanner,
 )
 from chromview_core.io.text.dialects import BARCODE
-from chromview_core.io.text.files import read_ahead
+from chromview_core.io.text.files import read_chunks
 from chromview_core.io.text.layout import TextLayout, read_layout
 from chromview_core.io.text.spans import are_stranded_fragments, is_chromap
+from chromview_core.runtime import ahead
 
 _STRAND = "|".join(map(re.escape, STRANDS))
 _Scans = Iterator[tuple[Scanned, float]]
@@ -88,7 +89,7 @@ def _stranded(
 
 def _scan(layout: TextLayout, placement: Placement, threads: int, roles: dict[int, int]) -> _Scans:
     scanner = Scanner(layout, roles, placement)
-    for chunk in read_ahead(layout.path, CHUNK_BYTES, threads):
+    for chunk in ahead(read_chunks(layout.path, CHUNK_BYTES), threads):
         yield scanner.scan(chunk), chunk.fraction
 
 

@@ -3,8 +3,7 @@
 import os
 import zlib
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import BufferedReader, BytesIO
@@ -18,7 +17,7 @@ from isal import igzip, isal_zlib
 
 from chromview_core import limits
 from chromview_core.errors import InputError
-from chromview_core.runtime import Runtime
+from chromview_core.runtime import Runtime, ahead
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -73,21 +72,9 @@ def read_chunks(path: Path, size: int) -> Generator[Chunk, None, None]:
             raise InputError("the file is empty", path)
 
 
-def read_ahead(path: Path, size: int, threads: int) -> Iterator[Chunk]:
-    """`read_chunks`. With a thread to spare, each is inflated while the one before is parsed."""
-    with closing(read_chunks(path, size)) as chunks, ThreadPoolExecutor(1, "chromview") as pool:
-        if threads == 1:
-            yield from chunks
-            return
-        following = pool.submit(next, chunks, None)
-        while chunk := following.result():
-            following = pool.submit(next, chunks, None)
-            yield chunk
-
-
 def stream_chunks(path: Path, size: int, runtime: Runtime) -> Iterator[Chunk]:
     """With progress, for a reader that has none of its own."""
-    for chunk in read_ahead(path, size, runtime.threads):
+    for chunk in ahead(read_chunks(path, size), runtime.threads):
         runtime.report(f"Reading {path.name}", chunk.fraction)
         yield chunk
 
