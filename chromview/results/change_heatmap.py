@@ -57,6 +57,11 @@ class Heatmap:
         """Two columns would give all rows one z-score, so they keep their log2 about the mean."""
         return _is_scaled(self.blocks[0].changes)
 
+    @property
+    def labels(self) -> pl.Series:
+        """Each row's gene, or else its own name."""
+        return self.names.select(label=pl.coalesce("gene", "name")).to_series()
+
     def table(self) -> pl.DataFrame:
         names = pl.Series("group", [it.name for it in self.groups], pl.String)
         groups = names.gather(np.repeat(np.arange(len(names)), np.diff(self.edges)))
@@ -169,7 +174,7 @@ def _smooth_order(scores: Floats) -> Ints:
 
 def gene_rows(heatmap: Heatmap, genes: Sequence[str]) -> tuple[dict[int, str], list[str]]:
     """Each gene's label at its row nearest the TSS, and the genes that have no row."""
-    label = pl.coalesce("gene", "name")
+    label = heatmap.labels
     names = heatmap.names.select("tss_distance", label=label, key=label.str.to_lowercase())
     named = names.with_row_index().filter(pl.col("key").is_in([it.lower() for it in genes]))
     nearest = named.sort("tss_distance", "index").unique("key", keep="first")

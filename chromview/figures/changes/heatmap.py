@@ -4,15 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from chromview.figures.changes.labels import (
     gene_labels,
-    gene_room,
     group_labels,
     group_lines,
     group_room,
     group_title,
+    name_room,
     named_groups,
 )
 from chromview.figures.charts import message_figure
@@ -99,7 +98,7 @@ def heatmap_figure(
     whole = Box(0, 0, page.width, round(box.bottom + below, 6))
     if not genes:
         leading = leading_rows(heatmap, int(height / size / 2.6))
-        chosen = {row: name for row, name in leading.items() if gene_room(name, page) <= right}
+        chosen = {row: name for row, name in leading.items() if name_room(name, page) <= right}
 
     def guides(plot: Panel) -> tuple[Panel, Panel]:
         cell = Box(0, 0, page.width, box.bottom + columns.below)
@@ -127,11 +126,9 @@ def heatmap_figure(
 
 def _gene_room(heatmap: Heatmap, chosen: Mapping[int, str], page: Page) -> float:
     """Enough for the genes that were asked for, and for every row where few are drawn."""
-    names = list(chosen.values())
-    if len(heatmap.names) <= _TALLEST:
-        names = heatmap.names.select(pl.coalesce("gene", "name")).to_series().to_list()
+    names = heatmap.labels if len(heatmap.names) <= _TALLEST else chosen.values()
     least = _GENES * page.font_size * heatmap.names["gene"].is_not_null().any()
-    return min(max([least, *(gene_room(it, page) for it in names)]), _WIDEST_GENE * page.font_size)
+    return min(max([least, *(name_room(it, page) for it in names)]), _WIDEST_GENE * page.font_size)
 
 
 def _chosen_blocks(heatmap: Heatmap, beside: Sequence[str] | None, room: float) -> list[Block]:

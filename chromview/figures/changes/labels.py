@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import polars as pl
 
 from chromview.figures.description import Lines, Mark, Page, Panel, Texts
 from chromview.figures.text import elide, text_width, wrap
@@ -32,13 +31,13 @@ def group_title(group: Group) -> str:
     return f"{group.name} ({group.size:,})"
 
 
-def group_room(groups: Sequence[Group], most: float, page: Page) -> float:
-    widest = max(text_width(group_title(it), page.font_size) for it in groups)
-    return min(most, widest + (_LEADER + 0.1) * page.font_size)
-
-
-def gene_room(name: str, page: Page) -> float:
+def name_room(name: str, page: Page) -> float:
+    """For a name and its leader."""
     return text_width(name, page.font_size) + (_LEADER + 0.1) * page.font_size
+
+
+def group_room(groups: Sequence[Group], most: float, page: Page) -> float:
+    return min(most, max(name_room(group_title(it), page) for it in groups))
 
 
 def _wrapped(groups: Sequence[Group], room: float, size: float) -> list[list[str]]:
@@ -95,8 +94,7 @@ def gene_labels(
     first, last = (round(it) for it in sorted(plot.y_range))
     most = int(box.height / (_PITCH * size))
     if last - first <= most:
-        names = heatmap.names[first:last].select(pl.coalesce("gene", "name")).to_series()
-        chosen = dict(enumerate(names, first))
+        chosen = dict(enumerate(heatmap.labels[first:last], first))
     rows = sorted(row for row in chosen if first <= row < last)
     if len(rows) > most:
         rows = [rows[at] for at in np.linspace(0, len(rows) - 1, most).astype(int)]

@@ -5,6 +5,7 @@ not grow with it, so that is taken off first. The share is compared by a quasi-b
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -115,15 +116,15 @@ def compare_extents(
     scores, worth = (np.stack(it, axis=-2) for it in zip(*tested, strict=True))
 
     def extent(index: int) -> Extent:
-        before, after = (_flank_signal(pieces, factors, it) for it in pairs[index])
+        earlier, later = (_sides(pieces, factors, it) for it in pairs[index])
         # The core may lie in ground that a peak has just won. The old peak is then a flank, which
         # must not be said to retreat while it gains reads; nor the reverse.
-        is_contrary = np.sign(scores[index]) * np.log(before / after) > np.log(_CONTRARY_FOLD)
+        loss = np.log(earlier.signal / later.signal)
+        is_contrary = np.sign(scores[index]) * loss > np.log(_CONTRARY_FOLD)
         z = np.where(is_contrary, 0, scores[index])
         p = 2 * special.stdtr(worth, -np.abs(z))
         either = simes(p)
-        before, after = (_reach(pieces, it) for it in pairs[index])
-        moves = np.where(z == 0, 0, np.copysign(after - before, z))
+        moves = np.where(z == 0, 0, np.copysign(later.reach - earlier.reach, z))
         return Extent(
             moves, Test(z**2, p, q_values(p)), Test((z**2).max(axis=0), either, q_values(either))
         )
@@ -132,18 +133,22 @@ def compare_extents(
     return dict(zip(comparisons, found, strict=True))
 
 
-def _flank_signal(pieces: Pieces, factors: Floats, libraries: Ints) -> Floats:
-    """(2, regions): each side's normalised signal, which counts as no less than its noise."""
-    noise = pieces.rates[libraries].sum() * pieces.widths[:, _FLANKS]
-    signal = pieces.counts[:, libraries].sum(axis=1)[:, _FLANKS] - noise
-    return np.asarray(np.maximum(signal, 2 * np.sqrt(noise + 1)).T / factors[libraries].sum())
+class _Sides(NamedTuple):
+    """Of some libraries together, as (2, regions)."""
+
+    signal: Floats  # Normalised, and no less than its noise.
+    reach: Floats  # In bases at the core's height.
 
 
-def _reach(pieces: Pieces, libraries: Ints) -> Floats:
-    """(2, regions): each side's signal, in bases at the core's height."""
-    signal = pieces.counts[:, libraries].sum(axis=1) - pieces.rates[libraries].sum() * pieces.widths
+def _sides(pieces: Pieces, factors: Floats, libraries: Ints) -> _Sides:
+    noise = pieces.rates[libraries].sum() * pieces.widths
+    signal = pieces.counts[:, libraries].sum(axis=1) - noise
     height = np.maximum(signal[:, CORE], 1) / np.maximum(pieces.widths[:, CORE], 1)
-    return np.asarray(np.clip(signal[:, _FLANKS].T / height, 0, pieces.widths[:, _FLANKS].T))
+    outer, least = signal[:, _FLANKS].T, 2 * np.sqrt(noise[:, _FLANKS].T + 1)
+    return _Sides(
+        np.maximum(outer, least) / factors[libraries].sum(),
+        np.clip(outer / height, 0, pieces.widths[:, _FLANKS].T),
+    )
 
 
 def _ratio(numerator: Floats, denominator: Floats) -> Floats:
