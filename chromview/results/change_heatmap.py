@@ -184,8 +184,9 @@ def gene_rows(heatmap: Heatmap, genes: Sequence[str]) -> tuple[dict[int, str], l
 
 def leading_rows(heatmap: Heatmap, count: int) -> dict[int, str]:
     """In each of `count` stretches, the gene with the highest score. One at a promoter comes first,
-    and one that is known only by a clone's number, such as AC129492.4 or 4930552P12Rik, last."""
-    ranks = {"far": pl.col("tss_distance") > 0, "obscure": pl.col("gene").str.contains(r"\d{5}")}
+    and one that is known only by a clone's number, such as RP11-34P13.7 or 4930552P12Rik, last."""
+    is_obscure = pl.col("gene").str.contains(r"\.\d+$|\d{5}")
+    ranks = {"far": pl.col("tss_distance") > 0, "obscure": is_obscure}
     is_near = pl.col("gene").is_not_null() & (pl.col("tss_distance").fill_null(0) <= _NEAR)
     ranked = (
         heatmap.names.with_columns(**ranks).with_row_index().filter(is_near)
