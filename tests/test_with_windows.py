@@ -37,13 +37,20 @@ def assert_same_calls(one, other):
     """The systems round exp and log differently, so a fit stops at a slightly different point.
 
     A q follows from a posterior's rank, and two posteriors that are equal to that precision may
-    change places. So the posteriors are compared row by row, and the q values rank by rank.
+    change places. So q is compared rank by rank, and row by row wherever no other is so close.
     """
     numbers, q = pl.selectors.float(), pl.selectors.by_name("q", "net_q")
     exact, close = (~numbers, (q <= 0.05).name.suffix(" passes")), (numbers - q, q.sort())
     assert len(one) > 10
     assert_frame_equal(one.select(exact), other.select(exact))
     assert_frame_equal(one.select(close), other.select(close), rel_tol=0, abs_tol=1e-5)
+    for prefix in ("", "net_"):
+        own, posterior = pl.col(f"{prefix}q"), pl.col(f"{prefix}posterior")
+        ranked = (
+            one.with_columns(other=other[f"{prefix}q"]).filter(own.is_not_null()).sort(posterior)
+        )
+        gap = pl.min_horizontal(posterior.diff(), -posterior.diff(-1))
+        assert ranked.filter(gap > 1e-6, (own - pl.col("other")).abs() > 1e-5).is_empty()
 
 
 @pytest.mark.parametrize("flags", [[], ["--as-published"]])
